@@ -1,0 +1,61 @@
+"""The options, pipelines and tables that the benchmarks share."""
+
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import mean, pstdev
+from typing import Any
+
+from spacy.language import Language
+
+import spacy_icd
+from spacy_icd import pipelines
+from spacy_icd.learning.training import fill_config, round_config, train_round
+from spacy_icd.records import Record
+
+ROOT = Path(__file__).parent.parent
+DEFAULT_CONFIG = ROOT / "configs" / "default.cfg"
+
+
+def parser(description: str | None, seeds: Sequence[int] = range(5)) -> ArgumentParser:
+    result = ArgumentParser(description=description)
+    result.add_argument("corpus", type=Path, help="a file of records, each with its split")
+    result.add_argument("--lang", required=True)
+    result.add_argument("--encoder")
+    result.add_argument("--seeds", type=int, nargs="+", default=list(seeds))
+    result.add_argument("--cache", type=Path, help="keeps the encoder's output between runs")
+    return result
+
+
+def blank(options: Any) -> Language:
+    nlp = spacy_icd.blank(options.lang, options.encoder)
+    nlp.get_pipe("icd_encoder").cache.file = options.cache
+    return nlp
+
+
+def predict(nlp: Language, records: Sequence[Record]) -> list[Record]:
+    return list(pipelines.predict(nlp, records))
+
+
+def train(
+    options: Any,
+    files: Sequence[Path],
+    output: Path,
+    previous: Path | None,
+    overrides: Mapping[str, Any],
+) -> Language:
+    """One round in this process, by the workflow's own training path."""
+    cache = {"paths.cache": options.cache and str(options.cache)}
+    first = fill_config(
+        DEFAULT_CONFIG, options.lang, options.encoder, overrides={**cache, **overrides}
+    )
+    return train_round(round_config(first, files, None, previous), output)
+
+
+def show(title: str, runs: Sequence[Mapping[str, float]]) -> None:
+    """Each figure's mean over the runs, and its standard deviation if there are several."""
+    cells = []
+    for key in runs[0]:
+        values = [run[key] for run in runs]
+        cells.append(f"{key} {mean(values):.2f}" + (f" ± {pstdev(values):.2f}" * (len(runs) > 1)))
+    print(f"{title}: {', '.join(cells)}", flush=True)

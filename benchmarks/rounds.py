@@ -1,0 +1,57 @@
+"""The rounds protocol through `spacy project run incremental`, with its time and memory."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import spacy
+
+from .common import ROOT, parser, predict, show
+from .protocol import Episode, draw_episode, read_corpus
+
+
+def run(options: Any, episode: Episode, seed: int, folder: Path) -> dict[str, float]:
+    episode.write(folder / "data")
+    settings = f"--system.seed {seed} {options.settings}"
+    if options.cache:
+        settings += f" --paths.cache {options.cache.resolve()}"
+    variables = {"data": folder / "data", "output": folder / "out", "lang": options.lang}
+    variables |= {"encoder": options.encoder} if options.encoder else {}
+    command = [sys.executable, "-m", "spacy", "project", "run", "incremental", str(ROOT)]
+    command += [f"--vars.{name}={value}" for name, value in variables.items()]
+    command += [f"--vars.settings= {settings}"]
+
+    start = time.perf_counter()
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit((folder / "log").read_text())
+
+    nlp = spacy.load(folder / "out" / "model-final")
+    nlp.get_pipe("icd_encoder").cache.file = options.cache or folder / "out" / "cache.sqlite"
+    cost = {"seconds": seconds, "peak_gb": usage.ru_maxrss / 1e6}
+    return episode.score(predict(nlp, episode.open_test)) | cost
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--shots", type=int, default=5)
+    arguments.add_argument("--settings", default="", help="config overrides")
+    options = arguments.parse_args()
+    corpus = read_corpus(options.corpus)
+    runs = []
+    for seed in options.seeds:
+        with TemporaryDirectory() as folder:
+            runs.append(run(options, draw_episode(corpus, seed, options.shots), seed, Path(folder)))
+        show(f"seed {seed}", runs[-1:])
+    show(f"rounds, {options.shots}-shot", runs)
+
+
+if __name__ == "__main__":
+    main()

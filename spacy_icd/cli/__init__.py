@@ -1,0 +1,20 @@
+"""The `spacy icd` commands.
+
+spaCy imports this for each of its own commands, so ours import their work only when they run.
+"""
+
+from spacy.cli import app as spacy_app
+from typer import Typer
+
+from . import data, learn, use
+
+app = Typer(name="icd", help="Find events, and learn new types of them.", no_args_is_help=True)
+app.command()(data.convert)
+app.command()(learn.teach)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    learn.rounds
+)
+app.command()(use.predict)
+app.command()(use.evaluate)
+app.command()(use.package)
+spacy_app.add_typer(app)

@@ -1,0 +1,28 @@
+"""What the commands share: their arguments, and how they fail."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Pipeline = Annotated[str, Argument(help="A folder, an installed package or blank:LANG.")]
+From = Annotated[str | None, Option("--from", help="The input's format, if its file doesn't tell.")]
+To = Annotated[str | None, Option("--to", help="The output's format, if its name doesn't tell.")]
+Encoder = Annotated[str | None, Option(help="A Hugging Face name or folder, for a new pipeline.")]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Bad data and file trouble end in their message, with no traceback."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def check_distinct(source: Path, output: Path) -> None:
+    if output.exists() and source.exists() and output.samefile(source):
+        raise ValueError(f"{output} is also the input, which would be lost. Name another file.")

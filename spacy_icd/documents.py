@@ -1,0 +1,136 @@
+"""Records as Docs, and results on a Doc as records.
+
+Results are span groups with plain data in their `attrs`, so they survive DocBin and
+multiprocessing; `doc._.suggestions` is a view on them.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+
+from spacy.tokens import Doc, Span, SpanGroup
+
+from .records import EVENT_KEYS, Record, Trigger, event_of
+from .sentences import sentences_of
+
+EVENTS = "events"
+SUGGESTIONS = "icd_suggestions"
+# What a record holds beside its text and triggers, in `doc.user_data`.
+REST = "spacy_icd"
+
+
+class Candidate(NamedTuple):
+    span: Span
+    label: str
+    score: float
+
+
+def set_results(
+    doc: Doc, events: Sequence[Candidate], suggestions: Sequence[Sequence[Candidate]]
+) -> None:
+    doc.spans[EVENTS] = _group(doc, EVENTS, events)
+    flat = [candidate for group in suggestions for candidate in group]
+    doc.spans[SUGGESTIONS] = _group(doc, SUGGESTIONS, flat, sizes=list(map(len, suggestions)))
+
+
+def get_events(doc: Doc) -> list[Candidate]:
+    return list(_candidates(doc, EVENTS))
+
+
+def get_suggestions(doc: Doc) -> list[list[Candidate]]:
+    if SUGGESTIONS not in doc.spans:
+        return []
+    candidates = _candidates(doc, SUGGESTIONS)
+    return [list(islice(candidates, size)) for size in doc.spans[SUGGESTIONS].attrs["sizes"]]
+
+
+def register_extensions() -> None:
+    Doc.set_extension("suggestions", getter=get_suggestions, force=True)
+
+
+def predicted_record(doc: Doc) -> dict[str, Any]:
+    """The Doc's results as JSON."""
+    sentences = sentences_of(doc)
+    starts = [sentence.start for sentence in sentences]
+
+    def event(candidate: Candidate) -> dict[str, Any]:
+        span = candidate.span
+        sentence = sentences[bisect_right(starts, span.start) - 1]
+        start, words = sentence.start_char, sentence.text
+        return {
+            "type": candidate.label,
+            "start": span.start_char,
+            "end": span.end_char,
+            "trigger": span.text,
+            "score": round(candidate.score, 4),
+            "sentence": {
+                "start": start + len(words) - len(words.lstrip()),
+                "end": start + len(words.rstrip()),
+            },
+        }
+
+    return {
+        "text": doc.text,
+        "events": list(map(event, get_events(doc))),
+        "suggestions": [list(map(event, group)) for group in get_suggestions(doc)],
+    }
+
+
+def to_doc(record: Record, tokenized: Doc) -> Doc:
+    """The whole record as a Doc. Tokens are split where a trigger cuts them."""
+    doc = _split_for(tokenized, record.triggers)
+    rest = {key: value for key, value in record.items() if key not in ("text", "events")}
+    if record.is_labelled:
+        located = [event for event in record["events"] if "start" in event]
+        spans = [doc.char_span(e["start"], e["end"], label=e["type"]) for e in located]
+        details = [{k: v for k, v in e.items() if k not in EVENT_KEYS} for e in located]
+        doc.spans[EVENTS] = SpanGroup(doc, name=EVENTS, spans=spans, attrs={"details": details})
+        rest["events"] = [event for event in record["events"] if "start" not in event]
+    doc.user_data[REST] = rest
+    return doc
+
+
+def from_doc(doc: Doc, origin: str = "document") -> Record:
+    """The record of a Doc whose triggers are in `doc.spans["events"]`."""
+    data = {"text": doc.text, **doc.user_data.get(REST, {})}
+    if EVENTS in doc.spans:
+        group = doc.spans[EVENTS]
+        details = group.attrs.get("details", ())
+        if len(details) != len(group):
+            details = [{}] * len(group)
+        events = [
+            event_of(data["text"], Trigger(span.start_char, span.end_char, span.label_)) | detail
+            for span, detail in zip(group, details, strict=True)
+        ]
+        data["events"] = [*events, *data.get("events", ())]
+    return Record.parse(data, origin)
+
+
+def _group(doc: Doc, name: str, candidates: Sequence[Candidate], **attrs: Any) -> SpanGroup:
+    attrs["scores"] = [candidate.score for candidate in candidates]
+    return SpanGroup(doc, name=name, spans=[one.span for one in candidates], attrs=attrs)
+
+
+def _candidates(doc: Doc, key: str) -> Iterator[Candidate]:
+    if key in doc.spans:
+        group = doc.spans[key]
+        scores = group.attrs.get("scores", [1.0] * len(group))
+        for span, score in zip(group, scores, strict=True):
+            yield Candidate(span, span.label_, float(score))
+
+
+def _split_for(doc: Doc, triggers: Sequence[Trigger]) -> Doc:
+    text = doc.text
+    firsts, lasts = {one.start for one in triggers}, {one.end for one in triggers}
+    trailing_spaces = {token.idx + len(token) for token in doc if token.whitespace_}
+    cuts = {token.idx for token in doc} | trailing_spaces | firsts | lasts | {len(text)}
+    words: list[str] = []
+    spaces: list[bool] = []
+    for start, end in pairwise(sorted(cuts)):
+        if start in trailing_spaces and start not in firsts and end not in lasts:
+            spaces[-1] = True
+        else:
+            words.append(text[start:end])
+            spaces.append(False)
+    return Doc(doc.vocab, words=words, spaces=spaces)

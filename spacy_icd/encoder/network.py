@@ -1,0 +1,111 @@
+"""Word pieces to vectors: chosen layers, each standardised, then summed."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+from torch.nn.utils.rnn import pad_sequence
+
+from ..records import digest
+from .cache import StateCache
+from .layers import Layers
+from .windows import Window, batch_windows
+
+
+class Network:
+    """The frozen part's output is cached; any layers that are training run on top of it."""
+
+    def __init__(self, model: Any, read: Sequence[int], cache: StateCache) -> None:
+        self.model = model.eval().requires_grad_(False)
+        self.layers = Layers(model)
+        self.width: int = model.config.hidden_size
+        self.read = self._layer_numbers(read)
+        self.cache = cache
+        # The mean and spread of each layer read, since a few dimensions would drown the rest.
+        self.moments = torch.empty(len(self.read), 2, self.width)
+        self.frozen_depth = self.read[-1]
+        self.fingerprint = 0
+
+    @property
+    def is_training(self) -> bool:
+        return self.frozen_depth < self.read[-1]
+
+    def calibrate(self, probes: Sequence[Window]) -> None:
+        with torch.no_grad():
+            states = self.layers.run(*self._pad(probes), last=self.read[-1])
+        inner = torch.stack([states[layer][:, 1:-1].flatten(0, 1) for layer in self.read]).cpu()
+        self.moments = torch.stack([inner.mean(1), inner.std(1).clamp(min=1e-6)], 1)
+        self.fingerprint = self.weights_digest()
+
+    def weights_digest(self) -> int:
+        tensors = [self.moments, *self.model.parameters()]
+        checksums = [zlib.crc32(one.detach().cpu().contiguous().numpy()) for one in tensors]
+        return digest(self.read, checksums)
+
+    def unfreeze(self, n_layers: int) -> None:
+        """Let the top layers that are read train, with the embeddings if that is all of them."""
+        if self.is_training:
+            self.fingerprint = self.weights_digest()
+        self.frozen_depth = max(0, self.read[-1] - n_layers)
+        self.model.requires_grad_(self.frozen_depth == 0)
+        self.layers.blocks[self.frozen_depth : self.read[-1]].requires_grad_(True)
+
+    def __call__(self, windows: Sequence[Window]) -> list[Tensor]:
+        distinct = list(dict.fromkeys(windows))
+        states = self._frozen(distinct) if self.frozen_depth else {}
+        if self.is_training:
+            for batch in batch_windows(distinct):
+                states |= zip(batch, self._trainable(batch, states), strict=True)
+        return [states[window] for window in windows]
+
+    def _frozen(self, windows: Sequence[Window]) -> dict[Window, Tensor]:
+        keys = {one: digest(self.fingerprint, self.frozen_depth, one) for one in windows}
+        found = self.cache.get(list(keys.values()))
+        computed = {}
+        for batch in batch_windows([one for one in windows if keys[one] not in found]):
+            with torch.no_grad():
+                states = self.layers.run(*self._pad(batch), last=self.frozen_depth)
+                output = self._mix(states)
+                if self.is_training:
+                    output = torch.cat([output, states[self.frozen_depth]], -1)
+            for window, row in zip(batch, output.cpu(), strict=True):
+                computed[keys[window]] = row[: len(window)].half()
+        self.cache.put(computed)
+        found |= computed
+        return {window: found[key] for window, key in keys.items()}
+
+    def _trainable(self, batch: Sequence[Window], frozen: dict[Window, Tensor]) -> list[Tensor]:
+        mixed_below, below = torch.zeros(()), None
+        if self.frozen_depth:
+            padded = pad_sequence([frozen[window] for window in batch], batch_first=True)
+            mixed_below, below = padded.to(self.model.device).float().chunk(2, -1)
+        states = self.layers.run(*self._pad(batch), self.read[-1], self.frozen_depth + 1, below)
+        output = (mixed_below + self._mix(states)).cpu()
+        return [row[: len(window)] for window, row in zip(batch, output, strict=True)]
+
+    def _mix(self, states: dict[int, Tensor]) -> Tensor:
+        total = torch.zeros_like(states[max(states)])
+        for layer, (mean, spread) in zip(self.read, self.moments.to(total.device), strict=True):
+            if layer in states:
+                total = total + normalize((states[layer] - mean) / spread, dim=-1)
+        return total
+
+    def _pad(self, batch: Sequence[Window]) -> tuple[Tensor, Tensor]:
+        rows = [torch.tensor(window, device=self.model.device) for window in batch]
+        ids = pad_sequence(rows, True, getattr(self.model.config, "pad_token_id", None) or 0)
+        return ids, pad_sequence(list(map(torch.ones_like, rows)), True)
+
+    def _layer_numbers(self, read: Sequence[int]) -> list[int]:
+        depth = self.layers.depth
+        numbers = {layer if layer >= 0 else depth + 1 + layer for layer in read}
+        if not any(numbers) or min(numbers) < 0 or max(numbers) > depth:
+            raise ValueError(
+                f"can't read the layers {list(read)} of an encoder with {depth}. "
+                f"Name at least one from 1 to {depth}; -1 is the last."
+            )
+        if self.model.get_input_embeddings().embedding_dim != self.width:
+            numbers.discard(0)
+        return sorted(numbers)

@@ -1,0 +1,1 @@
+"""How well a pipeline does, and reports that show it."""

@@ -1,0 +1,44 @@
+"""Unlabelled text: one text a line, or a folder with one document a file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..records import MAX_TEXT_LENGTH, Record
+from .files import lines, suffix_of
+
+_DOCUMENT_SUFFIXES = (".txt", ".text", ".md", "")
+
+
+def read(path: Path) -> Iterator[Record]:
+    return _documents(path) if path.is_dir() else _lines(path)
+
+
+def _lines(path: Path) -> Iterator[Record]:
+    for number, line in lines(path):
+        if line.strip():
+            yield Record.parse({"text": line.removesuffix("\n")}, f"{path}:{number}")
+
+
+def _documents(folder: Path) -> Iterator[Record]:
+    names = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    visible = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    for name in visible:
+        if suffix_of(name) not in _DOCUMENT_SUFFIXES:
+            raise ValueError(
+                f"{folder / name}: a folder is read as plain-text documents (.txt or .md), and "
+                "this is not one. Move it out, or name one file instead of the folder."
+            )
+    for name in visible:
+        yield Record.parse(
+            {"id": name.as_posix(), "text": _text(folder / name)}, str(folder / name)
+        )
+
+
+def _text(path: Path) -> str:
+    """The file with its own line ends, so offsets fit it; reading stops past the limit."""
+    text = ""
+    for _, line in lines(path, newline=""):
+        text += line
+        if len(text) > MAX_TEXT_LENGTH:
+            break
+    return text

@@ -1,0 +1,49 @@
+"""Records as spaCy's training examples, and what of them can't be learned as it stands."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from spacy.language import Language
+from spacy.training import Example
+
+from ..documents import to_doc
+from ..formats import read
+from ..labels import infer_checked, with_checked
+from ..records import Record
+from ..triggers.candidates import Candidates
+
+# Where a record came from, in its reference Doc's user data.
+ORIGIN = "spacy_icd_origin"
+
+
+def make_example(nlp: Language, record: Record) -> Example:
+    doc = nlp.make_doc(record.text)
+    reference = to_doc(record, doc)
+    reference.user_data[ORIGIN] = record.origin
+    return Example(doc, reference)
+
+
+def read_examples(paths: Sequence[str], nlp: Language) -> Iterator[Example]:
+    for path in paths:
+        records = read(path)
+        if len(paths) > 1:
+            # Once joined, nothing would tell which file marks which types.
+            records = with_checked(records, infer_checked(records, ()))
+        yield from (make_example(nlp, record) for record in records)
+
+
+def audit(records: Iterable[Record], candidates: Iterable[Candidates]) -> list[str]:
+    """A note on every record or trigger that is not learned exactly as it was given."""
+    notes = []
+    for record, own in zip(records, candidates, strict=True):
+        if not record.is_labelled and not record.rejected:
+            notes.append(f"{record.origin}: skipped, since it is unlabelled")
+        notes += [
+            f"{record.origin}: the {name} event is skipped, since it has no trigger"
+            for name in sorted(record.unlocated_types)
+        ]
+        notes += [
+            f"{record.origin}: the trigger {record.text[trigger.start : trigger.end]!r}: {problem}"
+            for trigger in (*record.triggers, *record.rejected)
+            if (problem := own.place(trigger).problem)
+        ]
+    return notes

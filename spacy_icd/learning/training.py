@@ -1,0 +1,82 @@
+"""Train one round as `spacy train` does, on a new pipeline or on the last one."""
+
+from collections.abc import Mapping, Sequence
+from io import StringIO
+from pathlib import Path
+from typing import IO, Any
+
+import spacy
+from spacy.language import Language
+from spacy.strings import StringStore
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+from spacy.util import load_config, load_model_from_config, registry
+from thinc.api import Config
+
+from ..pipelines import COMPONENTS, check_components, check_language, save
+from ..registry import ENCODER
+
+
+def fill_config(
+    path: Path,
+    lang: str,
+    encoder: str | None = None,
+    components: Sequence[str] = COMPONENTS,
+    overrides: Mapping[str, Any] | None = None,
+) -> Config:
+    """A first round's config, with the defaults written out so that any can be overridden."""
+    if not path.is_file():
+        raise ValueError(f"{path}: there is no such config. Check the path.")
+    check_language(lang)
+    check_components(components)
+    config = load_config(path, overrides={"nlp.lang": lang})
+    unwanted = set(COMPONENTS) - set(components)
+    config["nlp"]["pipeline"] = [name for name in config["nlp"]["pipeline"] if name not in unwanted]
+    config = load_model_from_config(config, auto_fill=True).config
+    chosen = {f"components.{ENCODER}.model.name": encoder} if encoder else {}
+    return Config().from_str(
+        config.to_str(interpolate=False),
+        interpolate=False,
+        overrides={**chosen, **(overrides or {})},
+    )
+
+
+def round_config(
+    first: Config, train_files: Sequence[Path], dev: Path | None, previous: Path | None
+) -> Config:
+    """The config of one round. A later round sources every component from the one before."""
+    config = first.copy()
+    config["paths"] |= {"train": list(map(str, train_files)), "dev": dev and str(dev)}
+    if previous is not None:
+        last = load_config(previous / "config.cfg")
+        if last["nlp"]["lang"] != config["nlp"]["lang"]:
+            raise ValueError(f"{previous} is for the language {last['nlp']['lang']!r}. Use that.")
+        config["nlp"] = last["nlp"]
+        config["components"] = {name: {"source": str(previous)} for name in last["nlp"]["pipeline"]}
+        others = [name for name in config["components"] if name not in (ENCODER, *COMPONENTS)]
+        config["training"]["frozen_components"] = others
+        config["initialize"]["before_init"] = {
+            "@callbacks": "spacy.copy_from_base_model.v1",
+            "tokenizer": str(previous),
+            "vocab": str(previous),
+        }
+    return config
+
+
+def train_round(config: Config, output: Path, log: IO[str] | None = None) -> Language:
+    """The two steps of `spacy train`, with one save at the end and not one at each evaluation."""
+    log = log or StringIO()
+    nlp = init_nlp(config)
+    train(nlp, stdout=log, stderr=log)
+    hook = {"hook": nlp.config.interpolate()["training"]["before_to_disk"]}
+    if before_to_disk := registry.resolve(hook)["hook"]:
+        nlp = before_to_disk(nlp)
+    save(nlp, output, _strings_before(config))
+    return nlp
+
+
+def _strings_before(config: Config) -> StringStore:
+    """The string store without the words of this round's texts."""
+    if source := config["components"][ENCODER].get("source"):
+        return StringStore().from_disk(Path(source) / "vocab" / "strings.json")
+    return spacy.blank(config["nlp"]["lang"]).vocab.strings

@@ -1,0 +1,148 @@
+"""Train a folder of rounds in turn, redoing only those whose data or settings have changed."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import reduce
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from filelock import FileLock, Timeout
+from thinc.api import Config
+from wasabi import msg
+
+from ..evaluation.metrics import evaluate
+from ..evaluation.reports import warnings_about, write_report
+from ..pipelines import find_pipe, load
+from ..records import digest
+from ..registry import ENCODER, RECOMMENDER
+from ..storage import replacing, restore, write_json
+from .round_files import RoundFiles, read_rounds
+from .training import round_config, train_round
+
+FINAL = "model-final"
+_WEIGHTS = Path(ENCODER) / "model.safetensors"
+
+
+def run_rounds(data: Path, output: Path, config: Config, base: str | None = None) -> Path:
+    """Train, score and report. `base` is a pipeline to start from. Returns the report's path."""
+    previous, known = None, ()
+    if base:
+        nlp = load(base)
+        previous, known = nlp.path, find_pipe(nlp, RECOMMENDER).labels
+    rounds = read_rounds(data, known)
+    encoder = config["components"][ENCODER]["model"]["name"]
+    fingerprint = digest(
+        version("spacy_icd"), config.to_str(interpolate=False), *map(_contents, (encoder, previous))
+    )
+    config = config.copy()
+    config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
+    with _exclusive(output):
+        _check_final(output)
+        scores = []
+        for files in rounds:
+            # Each round's fingerprint covers all that came before it.
+            fingerprint = digest(fingerprint, files.train.fingerprint)
+            folder = output / f"round-{files.number}"
+            scores.append(_run_round(files, folder, config, previous, fingerprint))
+            previous = folder / "model"
+        _publish(folder / "model", output)
+        return write_report(scores, output)
+
+
+def _run_round(
+    files: RoundFiles, folder: Path, first: Config, previous: Path | None, fingerprint: int
+) -> dict[str, Any]:
+    msg.divider(f"Round {files.number}")
+    model, stamp_file = folder / "model", folder / "round.json"
+    stamp, nlp = _read_stamp(stamp_file), None
+    if stamp.get("fingerprint") == fingerprint and stamp.get("contents") == _contents(model):
+        msg.info("Skipping: it is already trained on this data with these settings")
+    else:
+        config = round_config(first, [files.train.path], files.dev and files.dev.path, previous)
+        folder.mkdir(exist_ok=True)
+        config.to_disk(folder / "config.cfg", interpolate=False)
+        nlp = train_round(config, model, sys.stdout)
+        if previous and _same_encoder(previous, model):
+            _link(previous / _WEIGHTS, model / _WEIGHTS)
+        stamp = {"fingerprint": fingerprint, "contents": _contents(model)}
+        write_json(stamp_file, stamp)
+
+    split = files.scored
+    if stamp.get("scored") != split.fingerprint:
+        scores = evaluate(nlp or load(model), split.records)
+        stamp |= {"scored": split.fingerprint, "scores": scores}
+        write_json(stamp_file, stamp)
+    scores = stamp["scores"]
+    recall, f1 = scores["all"]["recall_at_k"], scores["all"]["f1"]
+    msg.good(f"On {split.name}: Recall@{scores['k']} {recall:.1f}, F1 {f1:.1f}")
+    for warning in warnings_about(scores):
+        msg.warn(warning)
+    return {"round": files.number, "split": split.name, **scores}
+
+
+def _check_final(output: Path) -> None:
+    final = output / FINAL
+    restore(final)
+    if final.exists() and _contents(final) not in _read_stamp(output / "final.json").get(
+        "ours", ()
+    ):
+        raise ValueError(
+            f"{final} is not as this workflow left it, and would be lost. Move it away; to "
+            "train on from it, name it as the base."
+        )
+
+
+def _publish(model: Path, output: Path) -> None:
+    final, stamp_file = output / FINAL, output / "final.json"
+    old, new = _contents(final), _contents(model)
+    if old != new:
+        # Both are ours, whichever a kill leaves in place.
+        write_json(stamp_file, {"ours": [old, new]})
+        with replacing(final) as draft:
+            shutil.copytree(model, draft)
+            _link(model / _WEIGHTS, draft / _WEIGHTS)
+
+
+def _same_encoder(one: Path, other: Path) -> bool:
+    states = (_read_stamp(model / ENCODER / "state.json") for model in (one, other))
+    return next(states) == next(states)
+
+
+def _link(source: Path, copy: Path) -> None:
+    """Let identical weights share their disk space, where the file system allows."""
+    with suppress(OSError), replacing(copy) as draft:
+        draft.hardlink_to(source)
+
+
+def _contents(folder: str | Path | None) -> int | None:
+    """A fingerprint of a folder's files, which survives copying it."""
+    if not folder or not Path(folder).is_dir():
+        return None
+    files = sorted(filter(Path.is_file, Path(folder).rglob("*")))
+    return digest([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files])
+
+
+def _checksum(path: Path) -> int:
+    with path.open("rb") as file:
+        return reduce(
+            lambda total, block: crc32(block, total), iter(lambda: file.read(2**20), b""), 0
+        )
+
+
+def _read_stamp(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+@contextmanager
+def _exclusive(output: Path) -> Iterator[None]:
+    output.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(output / ".lock", blocking=False):
+            yield
+    except Timeout:
+        raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None

@@ -1,0 +1,216 @@
+"""Everything that a config can name, with its defaults.
+
+spaCy imports this module for every user who has the plugin installed, so each function imports
+what it needs only when it is called.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import registry
+
+ENCODER = "icd_encoder"
+RECOMMENDER = "trigger_recommender"
+
+
+@Language.factory(
+    ENCODER,
+    default_config={
+        "model": {"@architectures": "spacy_icd.Transformer.v1"},
+        "layers": None,
+        "trainable_layers": 0,
+        "train_every_round": False,
+        "rate_scale": 0.03,
+        "cache_megabytes": 512,
+    },
+)
+def make_encoder(
+    nlp: Language,
+    name: str,
+    model: Any,
+    layers: list[int] | None,
+    trainable_layers: int,
+    train_every_round: bool,
+    rate_scale: float,
+    cache_megabytes: int,
+) -> Any:
+    from .encoder.component import Encoder
+
+    return Encoder(
+        model,
+        name,
+        lang=nlp.lang or "xx",
+        layers=layers,
+        trainable_layers=trainable_layers,
+        train_every_round=train_every_round,
+        rate_scale=rate_scale,
+        cache_megabytes=cache_megabytes,
+    )
+
+
+@Language.factory(
+    RECOMMENDER,
+    assigns=["doc.spans", "doc._.suggestions"],
+    default_config={
+        "k": 3,
+        "max_length": 5,
+        "threshold": 0.5,
+        "alpha": 0.2,
+        "width": 256,
+        "advice_weight": 0.15,
+        "exemplars_in_rounds": True,
+        "memory_size": 2,
+        "words": {"@misc": "spacy_icd.default_words.v1"},
+        "loss": {"@misc": "spacy_icd.trigger_loss.v1"},
+        "scorer": {"@scorers": "spacy_icd.trigger_scorer.v1"},
+    },
+    default_score_weights={
+        "events_f": 0.5,
+        "events_p": 0.0,
+        "events_r": 0.0,
+        "recall_at_k": 0.5,
+        "suggestion_p": 0.0,
+    },
+)
+def make_recommender(
+    nlp: Language,
+    name: str,
+    k: int,
+    max_length: int,
+    threshold: float,
+    alpha: float,
+    width: int,
+    advice_weight: float,
+    exemplars_in_rounds: bool,
+    memory_size: int,
+    words: Callable,
+    loss: Any,
+    scorer: Callable,
+) -> Any:
+    from .pipelines import find_pipe
+    from .triggers.component import Settings, TriggerRecommender
+
+    settings = Settings(
+        k, max_length, threshold, alpha, width, advice_weight, exemplars_in_rounds, memory_size
+    )
+    encoder = find_pipe(nlp, ENCODER)
+    return TriggerRecommender(encoder, name, settings, words=words, loss=loss, scorer=scorer)
+
+
+@registry.architectures("spacy_icd.Transformer.v1")
+def build_transformer(name: str | None = None) -> Any:
+    """A spacy-transformers model; with no name, the language's default."""
+    from spacy_transformers import TransformerModel
+
+    from .sentences import split_documents
+
+    return TransformerModel(name or "", split_documents, {}, {})
+
+
+@registry.misc("spacy_icd.default_words.v1")
+def make_default_words() -> Callable:
+    from .triggers.words import default_words
+
+    return default_words
+
+
+@registry.misc("spacy_icd.token_words.v1")
+def make_token_words() -> Callable:
+    from .triggers.words import token_words
+
+    return token_words
+
+
+@registry.misc("spacy_icd.pkuseg_words.v1")
+def make_pkuseg_words(pipeline: str = "zh_core_web_sm") -> Callable:
+    from .triggers.words import PkusegWords
+
+    return PkusegWords(pipeline)
+
+
+@registry.misc("spacy_icd.trigger_loss.v1")
+def make_trigger_loss(
+    trigger_weight: float = 1.0,
+    type_weight: float = 1.0,
+    contrast_weight: float = 0.1,
+    gamma: float = 2.0,
+    beta: float = 0.2,
+    contrast_temperature: float = 0.5,
+    unchecked_weight: float = 0.05,
+) -> Any:
+    from .triggers.losses import TriggerLoss
+
+    return TriggerLoss(
+        trigger_weight,
+        type_weight,
+        contrast_weight,
+        gamma,
+        beta,
+        contrast_temperature,
+        unchecked_weight,
+    )
+
+
+@registry.scorers("spacy_icd.trigger_scorer.v1")
+def make_trigger_scorer() -> Callable:
+    from .evaluation.metrics import score_examples
+
+    return score_examples
+
+
+@registry.readers("spacy_icd.Corpus.v1")
+def make_corpus(path: str | list[str] | None) -> Callable[[Language], Iterable[Example]]:
+    """One file or several, in any format that `spacy_icd.read` takes; null for none."""
+    from .learning.corpus import read_examples
+
+    return partial(read_examples, [path] if isinstance(path, str) else path or [])
+
+
+@registry.callbacks("spacy_icd.chain.v1")
+def make_chain(*callbacks: Callable) -> Callable:
+    """Several callbacks for one hook, which takes only one."""
+
+    def chain(nlp: Language, *details: Any) -> Language:
+        for callback in callbacks:
+            nlp = callback(nlp, *details) or nlp
+        return nlp
+
+    return chain
+
+
+@registry.callbacks("spacy_icd.start_round.v1")
+def make_start_round(cache: str | None = None) -> Callable:
+    """For `[initialize] after_init`: adds the new types. `cache` is a file for frozen states."""
+    from .learning.round import start_round
+
+    return partial(start_round, cache=cache)
+
+
+@registry.callbacks("spacy_icd.distillation.v1")
+def make_distillation(
+    feature_weight: float = 1.0, prediction_weight: float = 1.0, temperature: float = 2.0
+) -> Callable:
+    """For `[initialize] after_init`: attaches the last round's model as the teacher."""
+    from .learning.distillation import Weights, attach_teacher
+
+    return partial(attach_teacher, weights=Weights(feature_weight, prediction_weight, temperature))
+
+
+@registry.callbacks("spacy_icd.replay.v1")
+def make_replay(batch_size: int = 8) -> Callable:
+    """For `[training] before_update`: adds remembered sentences to each step."""
+    from .learning.round import replay
+
+    return partial(replay, batch_size=batch_size)
+
+
+@registry.callbacks("spacy_icd.finish_round.v1")
+def make_finish_round(remember: list[str] | None = None) -> Callable:
+    """For `[training] before_to_disk`: chooses the sentences that later rounds replay."""
+    from .learning.memory import strategies
+    from .learning.round import finish_round
+
+    return partial(finish_round, remember=strategies(remember))

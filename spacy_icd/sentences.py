@@ -1,0 +1,75 @@
+"""Sentences as the encoder reads them, found without annotating the Doc."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sized
+from typing import TypeVar
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+Item = TypeVar("Item", bound=Sized)
+
+MAX_TOKENS = 2_000
+_CLOSERS = "\"'”’)）」』】]"
+_END = re.compile(
+    rf"(?:[。！？]+|[.!?]+(?=[{re.escape(_CLOSERS)}]*(?:\s|$)))[{re.escape(_CLOSERS)}]*\s*"
+    r"|\n[ \t\r]*\n\s*"
+)
+
+
+def token_offsets(span: Span) -> tuple[np.ndarray, np.ndarray]:
+    """Where each token starts and ends in the Doc's text."""
+    starts = np.fromiter((token.idx for token in span), np.int64, len(span))
+    return starts, starts + np.fromiter(map(len, span), np.int64, len(span))
+
+
+def split_sentences(passage: Doc | Span) -> list[Span]:
+    """Cover the passage with sentences of at most MAX_TOKENS tokens."""
+    span = passage[:]
+    if not len(span):
+        return []
+    starts = token_offsets(span)[0] - span.start_char
+    cuts = [0]
+    for end in _END.finditer(span.text):
+        mark, following = np.searchsorted(starts, end.span())
+        # The full stop of "Inc." is inside its token, and ends nothing.
+        is_own_token = mark < len(starts) and starts[mark] == end.start()
+        if (is_own_token or end[0][0] != "." or "\n" in end[0]) and following < len(starts):
+            cuts.append(int(following))
+    ranges = zip(cuts, [*cuts[1:], len(span)], strict=True)
+    return [part for start, end in ranges if start < end for part in _bounded(span[start:end])]
+
+
+def split_documents(docs: Iterable[Doc]) -> list[list[Span]]:
+    return [split_sentences(doc) for doc in docs]
+
+
+def sentences_of(doc: Doc) -> list[Span]:
+    """The pipeline's own sentences if it finds any, or else ours."""
+    return list(doc.sents) if doc.has_annotation("SENT_START") else split_sentences(doc)
+
+
+def batch_by_length(
+    items: Iterable[Item], size: int, length: Callable[[Item], int] = len
+) -> Iterator[list[Item]]:
+    """Batches whose lengths add up to about `size`. Unlike spaCy's batcher, it keeps the order."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += length(item) + 1
+        if total >= size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _bounded(sentence: Span) -> Iterator[Span]:
+    while len(sentence) > MAX_TOKENS:
+        places = range(MAX_TOKENS, MAX_TOKENS // 2, -1)
+        pauses = (i for i in places if sentence[i - 1].is_punct or sentence[i - 1].is_space)
+        cut = next(pauses, MAX_TOKENS)
+        yield sentence[:cut]
+        sentence = sentence[cut:]
+    yield sentence

@@ -1,0 +1,1 @@
+"""The trigger recommender: heads that rounds train, and exemplars that teaching fits."""

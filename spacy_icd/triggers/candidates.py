@@ -1,0 +1,158 @@
+"""The spans that could be triggers, and where a marked trigger falls among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from spacy.tokens import Span
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from ..records import Trigger
+from ..sentences import token_offsets
+from .words import Word, WordSource
+
+# Punctuation that may stand inside a trigger, as in "take-over" or "M&A".
+_JOINERS = frozenset("-‐‑–/&'’")
+
+
+class Shape(IntEnum):
+    """How a span lies against the word boundaries."""
+
+    WORD = 0
+    WORDS = 1
+    CUTS_ONE = 2
+    CUTS_TWO = 3
+
+
+class Spans(NamedTuple):
+    """Token ranges, as arrays of their starts and ends, with their shapes."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    shapes: np.ndarray
+
+    def take(self, rows: np.ndarray | list[int]) -> "Spans":
+        return Spans(self.starts[rows], self.ends[rows], self.shapes[rows])
+
+
+class Pooling:
+    """Sums token rows over spans, scaled so that the spans' own vectors have unit length."""
+
+    def __init__(self, spans: Spans, states: Tensor) -> None:
+        lengths = spans.ends - spans.starts
+        firsts = np.cumsum(lengths) - lengths
+        tokens = np.arange(lengths.sum()) + np.repeat(spans.starts - firsts, lengths)
+        self._tokens, self._firsts = torch.from_numpy(tokens), torch.from_numpy(firsts)
+        sums = embedding_bag(self._tokens, states, self._firsts, mode="sum")
+        scales = 1 / sums.norm(dim=1).clamp(min=1e-6)
+        self._weights = scales.repeat_interleave(torch.from_numpy(lengths))
+        self.vectors = sums * scales[:, None]
+
+    def __call__(self, by_token: Tensor) -> Tensor:
+        return embedding_bag(
+            self._tokens, by_token, self._firsts, mode="sum", per_sample_weights=self._weights
+        )
+
+
+class Placement(NamedTuple):
+    """A trigger's offsets once on token boundaries, and its candidate if it is one."""
+
+    start: int
+    end: int
+    index: int | None  # type: ignore[assignment]
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A passage's candidates in order of start. Tokens and characters count from its start."""
+
+    passage: Span
+    spans: Spans
+    token_starts: np.ndarray
+    token_ends: np.ndarray
+    words: list[Word]
+    max_length: int
+
+    @classmethod
+    def find(cls, passage: Span, word_source: WordSource, max_length: int) -> "Candidates":
+        token_starts, token_ends = (one - passage.start_char for one in token_offsets(passage))
+        n = len(passage)
+        is_gap = np.fromiter((token.is_punct or token.is_space for token in passage), bool, n)
+        is_break = is_gap.copy()
+        for i in np.flatnonzero(is_gap).tolist():
+            is_break[i] = passage[i].text not in _JOINERS
+        breaks = np.append(0, is_break.cumsum())
+
+        starts, extra = np.nonzero(np.arange(n)[:, None] + np.arange(max_length) < n)
+        ends = starts + extra + 1
+        first, last = token_starts[starts], token_ends[ends - 1]
+        keep = ~is_gap[starts] & ~is_gap[ends - 1] & (breaks[starts] == breaks[ends])
+        if passage.doc.lang_ == "zh":
+            keep &= last - first <= max_length
+
+        words = word_source(passage)
+        shapes = _shapes(first[keep], last[keep], words)
+        spans = Spans(starts[keep], ends[keep], shapes)
+        return cls(passage, spans, token_starts, token_ends, words, max_length)
+
+    def __len__(self) -> int:
+        return len(self.spans.starts)
+
+    @property
+    def offsets(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.token_starts[self.spans.starts], self.token_ends[self.spans.ends - 1]
+
+    def overlap(self, placement: Placement) -> np.ndarray:
+        """Each candidate's intersection over union with a trigger, in characters."""
+        starts, ends = self.offsets
+        shared = np.minimum(ends, placement.end) - np.maximum(starts, placement.start)
+        return shared.clip(min=0) / (
+            np.maximum(ends, placement.end) - np.minimum(starts, placement.start)
+        )
+
+    def place(self, trigger: Trigger) -> Placement:
+        word = self.passage.doc.text[trigger.start : trigger.end]
+        start = trigger.start + len(word) - len(word.lstrip())
+        end = trigger.start + len(word.rstrip())
+        first = int(np.searchsorted(self.token_ends, start, side="right"))
+        stop = int(np.searchsorted(self.token_starts, end))
+        offsets = int(self.token_starts[first]), int(self.token_ends[stop - 1])
+        found = np.flatnonzero((self.spans.starts == first) & (self.spans.ends == stop))
+        used = self.passage[first:stop].text
+        if not len(found):
+            length = len(used) if self.passage.doc.lang_ == "zh" else stop - first
+            reason = (
+                f"its length, {length}, is over max_length = {self.max_length}"
+                if length > self.max_length
+                else "it holds punctuation"
+            )
+            return Placement(*offsets, None, f"not learned, since {reason}")
+        problem = None
+        if offsets != (start, end):
+            problem = f"cuts a token, so widened to {used!r}"
+        elif offsets != trigger[:2]:
+            problem = f"trimmed to {used!r}"
+        return Placement(*offsets, int(found[0]), problem)
+
+
+def join(passages: Sequence[Candidates]) -> Spans:
+    """The candidates of several passages, with their tokens numbered straight through."""
+    shifts = np.cumsum([0, *(len(one.passage) for one in passages)])[:-1]
+    shifts = np.repeat(shifts, list(map(len, passages)))
+    starts, ends, shapes = map(np.concatenate, zip(*(one.spans for one in passages), strict=True))
+    return Spans(starts + shifts, ends + shifts, shapes)
+
+
+def _shapes(starts: np.ndarray, ends: np.ndarray, words: Sequence[Word]) -> np.ndarray:
+    size = 1 + max(ends.max(initial=0), words[-1].end if words else 0)
+    word_from, word_to = np.full(size, -1), np.full(size, -1)
+    word_from[[word.start for word in words]] = np.arange(len(words))
+    word_to[[word.end for word in words]] = np.arange(len(words))
+    first, last = word_from[starts], word_to[ends]
+    cuts = (first < 0).astype(np.int64) + (last < 0)
+    return np.where((cuts == 0) & (first == last), Shape.WORD, Shape.WORDS + cuts)

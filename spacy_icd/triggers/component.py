@@ -1,0 +1,262 @@
+"""The `trigger_recommender` pipe."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+from thinc.api import Optimizer
+from torch import Tensor
+
+from ..documents import Candidate, from_doc, register_extensions, set_results
+from ..encoder.component import Encoder
+from ..labels import infer_checked, with_checked
+from ..optimizing import apply_gradients
+from ..records import Record, trigger_types
+from ..sentences import batch_by_length, split_documents
+from ..storage import Stored
+from .candidates import Candidates, join
+from .decoding import Choice, accept, suggest
+from .exemplars.store import Exemplars
+from .heads import Heads, Output
+from .losses import TriggerLoss
+from .model import Scores, TriggerModel
+from .soft_labels import make_targets, tag_pattern
+from .words import WordSource
+
+# Sentences are scored this many tokens at a time, which bounds memory for any text.
+CHUNK_TOKENS = 1_024
+# A batch of long documents is cut to the tokens that as many sentences would have.
+USUAL_TOKENS = 40
+
+Results = tuple[list[Candidate], list[list[Candidate]]]
+
+
+class Teacher(Protocol):
+    """The last round's model, as distillation attaches it."""
+
+    def complete(self, record: Record) -> Record: ...
+
+    def loss(self, record: Record, output: Output, labels: Sequence[str]) -> Tensor: ...
+
+
+@dataclass(frozen=True)
+class Settings:
+    k: int
+    max_length: int
+    threshold: float
+    alpha: float
+    width: int
+    advice_weight: float
+    exemplars_in_rounds: bool
+    memory_size: int
+
+    def __post_init__(self) -> None:
+        for name, least in (("k", 1), ("max_length", 1), ("width", 2), ("memory_size", 0)):
+            if getattr(self, name) < least:
+                raise ValueError(f"{name} is {getattr(self, name)}, and must be at least {least}.")
+        for name in ("threshold", "alpha"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} is {getattr(self, name)}, and must be from 0 to 1.")
+
+
+class TriggerRecommender(Stored):
+    """Writes accepted events to `doc.spans["events"]` and suggestions to `doc._.suggestions`."""
+
+    is_trainable = True
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        name: str,
+        settings: Settings,
+        *,
+        words: WordSource,
+        loss: TriggerLoss,
+        scorer: Callable[..., dict[str, Any]],
+    ) -> None:
+        self.encoder = encoder
+        self.name = name
+        self.settings = settings
+        self.words = words
+        self.loss = loss
+        self.scorer = scorer
+        self.model = TriggerModel()
+        # The replay memory: the only text that a pipeline keeps.
+        self.memory: list[Record] = []
+        # The types that the last round or teaching added.
+        self.new_labels: list[str] = []
+        # Attached by a round's callbacks.
+        self.assumed_checked: list[str] | None = None
+        self.teacher: Teacher | None = None
+        register_extensions()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        untrained = () if self.model.is_trained else self.model.says
+        return tuple(dict.fromkeys([*self.model.labels, *untrained]))
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+        for batch in batch_by_length(docs, batch_size * USUAL_TOKENS):
+            self.set_annotations(batch, self.predict(batch))
+            yield from batch
+
+    def predict(self, docs: Sequence[Doc]) -> list[Results]:
+        model = self.model  # Teaching swaps the model, and a batch should see only one.
+        labels = model.labels
+        if not labels:
+            return [([], []) for _ in docs]
+        by_doc = split_documents(docs)
+        sentences = [sentence for own in by_doc for sentence in own]
+        order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
+        scored = self.score_passages([sentences[i] for i in order], model)
+        decoded = {i: self._decode(*one, labels) for i, one in zip(order, scored, strict=True)}
+        results: list[Results] = []
+        for own, stop in zip(by_doc, accumulate(map(len, by_doc)), strict=True):
+            parts = [decoded[i] for i in range(stop - len(own), stop)]
+            events = [event for part in parts for event in part[0]]
+            results.append((events, [group for part in parts for group in part[1]]))
+        return results
+
+    def set_annotations(self, docs: Sequence[Doc], results: Sequence[Results]) -> None:
+        for doc, (events, suggestions) in zip(docs, results, strict=True):
+            set_results(doc, events, suggestions)
+
+    def candidates(self, passage: Span) -> Candidates:
+        return Candidates.find(passage, self.words, self.settings.max_length)
+
+    def encode(self, passages: Iterable[Span]) -> Iterator[tuple[list[Candidates], Tensor]]:
+        """Chunks of passages: their candidates, and the vectors of all their tokens."""
+        for chunk in batch_by_length(passages, CHUNK_TOKENS):
+            with torch.no_grad():
+                states = self.encoder.encode(chunk)
+            yield [self.candidates(passage) for passage in chunk], states
+
+    def encode_each(self, passages: Iterable[Span]) -> Iterator[tuple[Candidates, Tensor]]:
+        for chunk, states in self.encode(passages):
+            yield from zip(chunk, states.split([len(one.passage) for one in chunk]), strict=True)
+
+    def score_passages(
+        self, passages: Iterable[Span], model: TriggerModel
+    ) -> Iterator[tuple[Candidates, Scores]]:
+        for chunk, states in self.encode(passages):
+            scores = model(states, join(chunk), self.settings.alpha, self.settings.advice_weight)
+            parts = (part.split(list(map(len, chunk))) for part in scores)
+            yield from zip(chunk, map(Scores, *parts), strict=True)
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        examples = list(get_examples())
+        records = [from_doc(example.reference) for example in examples]
+        self.prepare_heads(records, [example.predicted for example in examples])
+
+    def prepare_heads(self, records: Sequence[Record], docs: Sequence[Doc]) -> None:
+        """Give the heads an output for each type in the records, and note parts of speech."""
+        if not (labels := trigger_types(records)):
+            return
+        settings = self.settings
+        heads = self.model.heads or Heads(
+            self.encoder.network.width, settings.width, settings.max_length
+        )
+        patterns = set(self.model.patterns)
+        for record, doc in zip(records, docs, strict=True):
+            if triggers := record.triggers:
+                candidates = self.candidates(doc[:])
+                found = (tag_pattern(candidates, start, end) for start, end, _ in triggers)
+                patterns.update(pattern for pattern in found if pattern is not None)
+        model = self.model.with_head_types(labels, heads)
+        self.model = replace(model, patterns=frozenset(patterns))
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        records, docs = self._informative(examples)
+        if not self.model.says.keys() >= set(trigger_types(records)):
+            self.prepare_heads(records, docs)
+        if not records or self.model.heads is None:
+            return losses
+        chunk = [self.candidates(doc[:]) for doc in docs]
+        output = self.model.heads(self.encoder.encode([doc[:] for doc in docs]), join(chunk), drop)
+        outputs = map(Output, *(part.split(list(map(len, chunk))) for part in output))
+        loss = torch.stack(list(map(self._loss, records, chunk, outputs))).mean()
+        loss.backward()
+        losses[self.name] += loss.item()
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        heads = self.model.heads
+        if heads and heads.edges.weight.grad is not None:
+            apply_gradients(heads, sgd)
+            self.model = replace(self.model, is_trained=True)
+        if self.encoder.network.is_training:
+            # The stored vectors are another encoder's now; the round refits them before saving.
+            self.model = replace(self.model, exemplars=Exemplars())
+
+    def rehearse(self, examples: Iterable[Example], **options: Any) -> None:
+        raise ValueError(
+            f"{self.name} doesn't learn through nlp.rehearse. To add types and keep the old ones, "
+            "call spacy_icd.teach, or train a round with the replay and distillation callbacks."
+        )
+
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        return self.scorer(examples, labels=self.labels, k=self.settings.k)
+
+    def _informative(self, examples: Iterable[Example]) -> tuple[list[Record], list[Doc]]:
+        """The examples that say something about triggers, with the types they were checked for."""
+        examples = list(examples)
+        records = [from_doc(example.reference) for example in examples]
+        assumed = self.assumed_checked
+        if assumed is None:
+            assumed = infer_checked(records, self.model.labels)
+        pairs = [
+            (self.teacher.complete(record) if self.teacher else record, example.predicted)
+            for record, example in zip(with_checked(records, assumed), examples, strict=True)
+            if record.is_informative and len(example.predicted)
+        ]
+        return [record for record, _ in pairs], [doc for _, doc in pairs]
+
+    def _loss(self, record: Record, candidates: Candidates, output: Output) -> Tensor:
+        labels = list(self.model.says)
+        targets = make_targets(record, candidates, labels, self.model.patterns)
+        loss = self.loss(output, targets, self.settings.alpha)
+        return loss + self.teacher.loss(record, output, labels) if self.teacher else loss
+
+    def _decode(self, candidates: Candidates, scored: Scores, labels: Sequence[str]) -> Results:
+        spans, passage = candidates.spans, candidates.passage
+        scores, salience = scored.scores.numpy(), scored.salience.numpy()
+
+        def candidate(choice: Choice) -> Candidate:
+            start, end = (passage.start + int(edges[choice.span]) for edges in spans[:2])
+            label = labels[choice.type]
+            return Candidate(Span(passage.doc, start, end, label), label, choice.score)
+
+        groups = suggest(spans, scores, salience, self.settings.k)
+        events = list(map(candidate, accept(spans, scores, salience, self.settings.threshold)))
+        return events, [list(map(candidate, group)) for group in groups]
+
+    def _write(self, folder: Path) -> Mapping[str, Any]:
+        model = self.model.write(folder)
+        return {"new_labels": self.new_labels, "memory": self.memory, "model": model}
+
+    def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
+        self.model = TriggerModel.read(folder, state["model"])
+        self.memory = [Record.parse(record, "replay memory") for record in state["memory"]]
+        self.new_labels = state["new_labels"]

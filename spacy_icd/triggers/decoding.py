@@ -1,0 +1,73 @@
+"""From scored candidates to suggestions for a reviewer and accepted events for a program."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .candidates import Spans
+
+# A span's further types are accepted only if their log-odds reach this share of its best.
+RIVAL_SHARE = 0.6
+
+
+class Choice(NamedTuple):
+    span: int
+    type: int
+    score: float
+
+
+def suggest(spans: Spans, scores: np.ndarray, salience: np.ndarray, k: int) -> list[list[Choice]]:
+    """For each potential event, the k best pairs of span and type, in the text's order.
+
+    The potential events are the most salient spans that don't overlap; a span of salience 0
+    leads none. `scores` is [spans, types], and a score of 0 is never offered.
+    """
+    groups: dict[int, list[Choice]] = {}
+    for leader in _apart(spans, salience):
+        near = np.flatnonzero(
+            (spans.starts < spans.ends[leader]) & (spans.ends > spans.starts[leader])
+        )
+        flat = scores[near].ravel()
+        best = np.argsort(-flat, kind="stable")[:k]
+        rows, types = np.divmod(best[flat[best] > 0], scores.shape[1])
+        group = [
+            _choice(scores, row, column) for row, column in zip(near[rows], types, strict=True)
+        ]
+        if group:
+            groups.setdefault(group[0].span, group)
+    return [groups[span] for span in sorted(groups)]
+
+
+def accept(
+    spans: Spans, scores: np.ndarray, salience: np.ndarray, threshold: float
+) -> list[Choice]:
+    """The best salient spans at or above the threshold that don't overlap, with their types."""
+    best = scores.max(1)
+    choices = []
+    for row in sorted(_apart(spans, np.where((best >= threshold) & (salience > 0), best, 0))):
+        odds = _log_odds(scores[row]) - _log_odds(np.array(threshold))
+        types = np.argsort(-odds, kind="stable")
+        rivals = types[1:][odds[types[1:]] >= RIVAL_SHARE * odds.max()]
+        choices += [_choice(scores, row, column) for column in (types[0], *rivals)]
+    return choices
+
+
+def _apart(spans: Spans, priority: np.ndarray) -> Iterator[int]:
+    """Spans by falling priority, skipping those of priority 0 and those under an earlier one."""
+    taken = np.zeros(spans.ends.max(initial=0), bool)
+    rows = np.flatnonzero(priority)
+    for row in rows[np.argsort(-priority[rows], kind="stable")].tolist():
+        tokens = taken[spans.starts[row] : spans.ends[row]]
+        if not tokens.any():
+            tokens[:] = True
+            yield row
+
+
+def _choice(scores: np.ndarray, row: int, column: int) -> Choice:
+    return Choice(int(row), int(column), float(scores[row, column]))
+
+
+def _log_odds(scores: np.ndarray) -> np.ndarray:
+    scores = scores.astype(np.float64).clip(1e-7, 1 - 1e-7)
+    return np.log(scores / (1 - scores))

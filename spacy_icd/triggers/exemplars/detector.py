@@ -1,0 +1,105 @@
+"""One type's detector, fitted in two stages so that most teaching leaves it untouched.
+
+A draft is fitted on the type's own texts. Rows of other texts join only if the draft gets them
+wrong, and the final weights are fitted on those and the draft's rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import svm
+from .calibration import HeldOut
+from .lessons import Role, concatenate, select, vectors_of
+
+# A span's margin before any evidence, by its Shape. Triggers are fitted to 1, the rest to -1.
+PRIORS = torch.tensor([-1.1, -1.35, -1.35, -1.5])
+# How cheaply a row may miss its target, by its Role.
+SLACK = torch.tensor([0, 0.2, 0.6, 0.2, 0.005, 0.1, 0.2])
+CORRECTION_SLACK = 0.02
+# A row of another text joins the fit if the draft misses its target by more than this.
+HARD_MISS = 0.2
+MAX_HARD_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    rows: np.ndarray
+    weights: Tensor
+
+    @cached_property
+    def vectors(self) -> Tensor:
+        return vectors_of(self.rows)
+
+    def margins(self, rows: np.ndarray) -> Tensor:
+        return _priors(rows) + svm.expand(vectors_of(rows), self.vectors, self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    own_texts: tuple[int, ...]
+    draft: Expansion
+    hard: np.ndarray
+    final: Expansion
+    held_out: HeldOut
+
+    @property
+    def triggers(self) -> np.ndarray:
+        return select(self.draft.rows, self.draft.rows["role"] == Role.MARKED)
+
+    def strengths(self, margins: Tensor) -> Tensor:
+        return (margins + 1) / self.held_out.scale
+
+
+def fit_draft(rows: np.ndarray) -> Expansion:
+    weights = svm.solve(_problem(rows))
+    keep = (weights != 0).numpy() | _is_positive(rows)
+    return Expansion(select(rows, keep), weights[keep])
+
+
+def hard_rows(draft: Expansion, rows: np.ndarray) -> np.ndarray:
+    misses = 1 - _signs(rows) * draft.margins(rows)
+    return select(rows, (misses > HARD_MISS).numpy() | (rows["role"] == Role.REJECTED))
+
+
+def fit_detector(own_texts: tuple[int, ...], draft: Expansion, hard: np.ndarray) -> Detector:
+    """`hard` is in the order of teaching; the newest rows are used, and rejections first."""
+    newest = np.argsort(hard["role"] == Role.REJECTED, kind="stable")[-MAX_HARD_ROWS:]
+    rows = concatenate([draft.rows, select(hard, newest)])
+    problem = _problem(rows)
+    weights = svm.solve(problem) if len(hard) else draft.weights
+    texts = torch.from_numpy(rows["text"].copy())
+    margins = (_priors(rows) + svm.held_out(problem, weights, texts)).numpy()
+    is_own = np.arange(len(rows)) < len(draft.rows)
+    held_out = HeldOut.measure(margins, rows["role"], is_own, len(own_texts))
+    support = (weights != 0).numpy()
+    return Detector(
+        own_texts, draft, hard, Expansion(select(rows, support), weights[support]), held_out
+    )
+
+
+def _problem(rows: np.ndarray) -> svm.Problem:
+    roles, signs = rows["role"], _signs(rows)
+    # Words that are a trigger elsewhere, passed over here for another boundary or type.
+    is_correction = np.isin(roles, [Role.NEAR, Role.OTHER_TYPE]) & np.isin(
+        rows["word"], rows["word"][roles == Role.MARKED]
+    )
+    slack = SLACK[roles.astype(np.int64)].masked_fill(
+        torch.from_numpy(is_correction), CORRECTION_SLACK
+    )
+    return svm.Problem(vectors_of(rows), signs, signs - _priors(rows), slack)
+
+
+def _is_positive(rows: np.ndarray) -> np.ndarray:
+    return rows["role"] >= Role.MARKED
+
+
+def _signs(rows: np.ndarray) -> Tensor:
+    return torch.from_numpy(_is_positive(rows)).float() * 2 - 1
+
+
+def _priors(rows: np.ndarray) -> Tensor:
+    return PRIORS[rows["shape"].astype(np.int64)]

@@ -1,0 +1,66 @@
+"""Word sources: a passage's words and their parts of speech, whatever the Doc's tokens are."""
+
+from collections.abc import Callable
+from itertools import accumulate
+from typing import NamedTuple
+
+import spacy
+from cachetools import LRUCache
+from spacy.language import Language
+from spacy.tokens import Span
+
+
+class Word(NamedTuple):
+    """Offsets count from the passage's start. The tag is empty where there is no tagger."""
+
+    start: int
+    end: int
+    tag: str
+
+
+WordSource = Callable[[Span], list[Word]]
+
+
+def token_words(passage: Span) -> list[Word]:
+    shift = passage.start_char
+    return [Word(t.idx - shift, t.idx + len(t) - shift, t.pos_ or t.tag_) for t in passage]
+
+
+def jieba_words(passage: Span) -> list[Word]:
+    import rjieba  # Loads its dictionary, which only Chinese needs.
+
+    tagged = rjieba.tag(passage.text)
+    ends = accumulate(len(word) for word, _ in tagged)
+    return [Word(end - len(word), end, tag) for (word, tag), end in zip(tagged, ends, strict=True)]
+
+
+def default_words(passage: Span) -> list[Word]:
+    return jieba_words(passage) if passage.doc.lang_ == "zh" else token_words(passage)
+
+
+class PkusegWords:
+    """Words and tags from a spaCy pipeline that segments with pkuseg, such as zh_core_web_sm."""
+
+    def __init__(self, pipeline: str) -> None:
+        self._nlp = _load_pkuseg(pipeline)
+        # Training asks for the same texts in every epoch.
+        self._seen: LRUCache[str, list[Word]] = LRUCache(20_000)
+
+    def __call__(self, passage: Span) -> list[Word]:
+        text = passage.text
+        if text not in self._seen:
+            self._seen[text] = token_words(self._nlp(text)[:])
+        return self._seen[text]
+
+
+def _load_pkuseg(pipeline: str) -> Language:
+    try:
+        nlp = spacy.load(pipeline, exclude=["parser", "ner", "senter"])
+    except OSError as error:
+        raise ValueError(
+            f"can't load {pipeline!r} for its pkuseg model. Install it, for example with "
+            "`python -m spacy download zh_core_web_sm`, or choose another word source."
+        ) from error
+    if getattr(nlp.tokenizer, "segmenter", None) != "pkuseg":
+        raise ValueError(f"{pipeline!r} doesn't segment with pkuseg. Name a pipeline that does.")
+    return nlp
