@@ -59,7 +59,7 @@ def make_encoder(
         "max_length": 5,
         "threshold": 0.5,
         "alpha": 0.2,
-        "width": 256,
+        "width": 128,
         "advice_weight": 0.15,
         "exemplars_in_rounds": True,
         "memory_size": 2,
@@ -139,7 +139,7 @@ def make_trigger_loss(
     gamma: float = 2.0,
     beta: float = 0.2,
     contrast_temperature: float = 0.5,
-    unchecked_weight: float = 0.05,
+    unchecked_weight: float = 0.2,
 ) -> Any:
     from .triggers.losses import TriggerLoss
 
@@ -169,6 +169,14 @@ def make_corpus(path: str | list[str] | None) -> Callable[[Language], Iterable[E
     return partial(read_examples, [path] if isinstance(path, str) else path or [])
 
 
+@registry.batchers("spacy_icd.batch_by_examples.v1")
+def make_batcher(size: int = 8, min_batches: int = 8) -> Callable:
+    """An epoch goes through a small round several times, to make `min_batches` batches."""
+    from .learning.corpus import batch_examples
+
+    return partial(batch_examples, size=size, min_batches=min_batches)
+
+
 @registry.callbacks("spacy_icd.chain.v1")
 def make_chain(*callbacks: Callable) -> Callable:
     """Several callbacks for one hook, which takes only one."""
@@ -191,7 +199,7 @@ def make_start_round(cache: str | None = None) -> Callable:
 
 @registry.callbacks("spacy_icd.distillation.v1")
 def make_distillation(
-    feature_weight: float = 1.0, prediction_weight: float = 1.0, temperature: float = 2.0
+    feature_weight: float = 0.1, prediction_weight: float = 1.0, temperature: float = 2.0
 ) -> Callable:
     """For `[initialize] after_init`: attaches the last round's model as the teacher."""
     from .learning.distillation import Weights, attach_teacher

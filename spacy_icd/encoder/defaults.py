@@ -13,7 +13,7 @@ class Default(NamedTuple):
 # An English word piece means something before any context, and a Chinese character doesn't.
 _BY_LANGUAGE = {
     "zh": Default("google-bert/bert-base-chinese", 1 / 3, 2 / 3),
-    "en": Default("google-bert/bert-base-uncased", 0, 1 / 2),
+    "en": Default("FacebookAI/roberta-base", 0, 1 / 2),
 }
 _OTHER = Default("google-bert/bert-base-multilingual-cased", 1 / 6, 2 / 3)
 

@@ -36,7 +36,8 @@ class Windows(NamedTuple):
 
 def cut_windows(sentences: Sequence[Span], tokenizer: Any, max_pieces: int) -> Windows:
     encoded = tokenizer(
-        [sentence.text for sentence in sentences],
+        # With a space in front, a first word gets the same pieces as anywhere else.
+        [f" {sentence.text}" for sentence in sentences],
         truncation=True,
         max_length=max_pieces,
         stride=max_pieces // 8,
@@ -52,7 +53,7 @@ def cut_windows(sentences: Sequence[Span], tokenizer: Any, max_pieces: int) -> W
         encoded["overflow_to_sample_mapping"], encoded["offset_mapping"], strict=True
     ):
         token_starts, token_ends = offsets[owner]
-        starts, ends = np.array(spans).reshape(-1, 2).T + sentences[owner].start_char
+        starts, ends = np.array(spans).reshape(-1, 2).T + sentences[owner].start_char - 1
         first = np.searchsorted(token_ends, starts, side="right")
         counts = (np.searchsorted(token_starts, ends) - first).clip(min=0) * (ends > starts)
         piece, step = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])

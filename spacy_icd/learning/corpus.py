@@ -1,9 +1,11 @@
 """Records as spaCy's training examples, and what of them can't be learned as it stands."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
 
 from spacy.language import Language
 from spacy.training import Example
+from spacy.util import minibatch
 
 from ..documents import to_doc
 from ..formats import read
@@ -29,6 +31,13 @@ def read_examples(paths: Sequence[str], nlp: Language) -> Iterator[Example]:
             # Once joined, nothing would tell which file marks which types.
             records = with_checked(records, infer_checked(records, ()))
         yield from (make_example(nlp, record) for record in records)
+
+
+def batch_examples(
+    examples: Iterable[Example], size: int, min_batches: int
+) -> Iterator[list[Example]]:
+    batches = list(minibatch(examples, size))
+    return islice(cycle(batches), max(len(batches), min_batches))
 
 
 def audit(records: Iterable[Record], candidates: Iterable[Candidates]) -> list[str]:

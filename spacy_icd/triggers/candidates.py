@@ -38,18 +38,22 @@ class Spans(NamedTuple):
     def take(self, rows: np.ndarray | list[int]) -> "Spans":
         return Spans(self.starts[rows], self.ends[rows], self.shapes[rows])
 
+    def members(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of a span and one of its tokens, as two arrays."""
+        lengths = self.ends - self.starts
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        return owners, np.arange(len(owners)) + (self.ends - np.cumsum(lengths))[owners]
+
 
 class Pooling:
     """Sums token rows over spans, scaled so that the spans' own vectors have unit length."""
 
     def __init__(self, spans: Spans, states: Tensor) -> None:
-        lengths = spans.ends - spans.starts
-        firsts = np.cumsum(lengths) - lengths
-        tokens = np.arange(lengths.sum()) + np.repeat(spans.starts - firsts, lengths)
-        self._tokens, self._firsts = torch.from_numpy(tokens), torch.from_numpy(firsts)
+        owners, self._tokens = map(torch.from_numpy, spans.members())
+        self._firsts = torch.searchsorted(owners, torch.arange(len(spans.starts)))
         sums = embedding_bag(self._tokens, states, self._firsts, mode="sum")
         scales = 1 / sums.norm(dim=1).clamp(min=1e-6)
-        self._weights = scales.repeat_interleave(torch.from_numpy(lengths))
+        self._weights = scales[owners]
         self.vectors = sums * scales[:, None]
 
     def __call__(self, by_token: Tensor) -> Tensor:

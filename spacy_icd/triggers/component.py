@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
+from cachetools import LRUCache
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -26,7 +27,7 @@ from .exemplars.store import Exemplars
 from .heads import Heads, Output
 from .losses import TriggerLoss
 from .model import Scores, TriggerModel
-from .soft_labels import make_targets, tag_pattern
+from .soft_labels import Targets, make_targets, tag_pattern
 from .words import WordSource
 
 # Sentences are scored this many tokens at a time, which bounds memory for any text.
@@ -35,6 +36,12 @@ CHUNK_TOKENS = 1_024
 USUAL_TOKENS = 40
 
 Results = tuple[list[Candidate], list[list[Candidate]]]
+
+
+class Exercise(NamedTuple):
+    record: Record
+    candidates: Candidates
+    targets: Targets
 
 
 class Teacher(Protocol):
@@ -94,6 +101,8 @@ class TriggerRecommender(Stored):
         # Attached by a round's callbacks.
         self.assumed_checked: list[str] | None = None
         self.teacher: Teacher | None = None
+        # A small round, and every replayed sentence, comes up again and again.
+        self._prepared: LRUCache[Any, Exercise] = LRUCache(500)
         register_extensions()
 
     @property
@@ -186,15 +195,14 @@ class TriggerRecommender(Stored):
     ) -> dict[str, float]:
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        records, docs = self._informative(examples)
-        if not self.model.says.keys() >= set(trigger_types(records)):
-            self.prepare_heads(records, docs)
-        if not records or self.model.heads is None:
+        exercises = self._exercises(list(examples))
+        if not exercises or self.model.heads is None:
             return losses
-        chunk = [self.candidates(doc[:]) for doc in docs]
-        output = self.model.heads(self.encoder.encode([doc[:] for doc in docs]), join(chunk), drop)
+        chunk = [one.candidates for one in exercises]
+        states = self.encoder.encode([one.passage for one in chunk])
+        output = self.model.heads(states, join(chunk), drop)
         outputs = map(Output, *(part.split(list(map(len, chunk))) for part in output))
-        loss = torch.stack(list(map(self._loss, records, chunk, outputs))).mean()
+        loss = torch.stack(list(map(self._loss, exercises, outputs))).mean()
         loss.backward()
         losses[self.name] += loss.item()
         if sgd:
@@ -219,25 +227,35 @@ class TriggerRecommender(Stored):
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         return self.scorer(examples, labels=self.labels, k=self.settings.k)
 
-    def _informative(self, examples: Iterable[Example]) -> tuple[list[Record], list[Doc]]:
-        """The examples that say something about triggers, with the types they were checked for."""
-        examples = list(examples)
+    def _exercises(self, examples: Sequence[Example]) -> list[Exercise]:
+        """The examples that say something about triggers, each with its targets."""
         records = [from_doc(example.reference) for example in examples]
+        if not self.model.says.keys() >= set(trigger_types(records)):
+            self.prepare_heads(records, [example.predicted for example in examples])
         assumed = self.assumed_checked
         if assumed is None:
             assumed = infer_checked(records, self.model.labels)
-        pairs = [
-            (self.teacher.complete(record) if self.teacher else record, example.predicted)
+        return [
+            self._exercise(record, example.predicted)
             for record, example in zip(with_checked(records, assumed), examples, strict=True)
             if record.is_informative and len(example.predicted)
         ]
-        return [record for record, _ in pairs], [doc for _, doc in pairs]
 
-    def _loss(self, record: Record, candidates: Candidates, output: Output) -> Tensor:
-        labels = list(self.model.says)
-        targets = make_targets(record, candidates, labels, self.model.patterns)
-        loss = self.loss(output, targets, self.settings.alpha)
-        return loss + self.teacher.loss(record, output, labels) if self.teacher else loss
+    def _exercise(self, record: Record, doc: Doc) -> Exercise:
+        record = self.teacher.complete(record) if self.teacher else record
+        labels, patterns = tuple(self.model.says), self.model.patterns
+        key = (record.text, *map(tuple, (record.triggers, record.rejected)), record.checked)
+        if (exercise := self._prepared.get((key, labels, patterns))) is None:
+            candidates = self.candidates(doc[:])
+            targets = make_targets(record, candidates, labels, patterns)
+            exercise = self._prepared[key, labels, patterns] = Exercise(record, candidates, targets)
+        return exercise
+
+    def _loss(self, exercise: Exercise, output: Output) -> Tensor:
+        loss = self.loss(output, exercise.targets, self.settings.alpha)
+        if self.teacher:
+            loss = loss + self.teacher.loss(exercise.record, output, list(self.model.says))
+        return loss
 
     def _decode(self, candidates: Candidates, scored: Scores, labels: Sequence[str]) -> Results:
         spans, passage = candidates.spans, candidates.passage

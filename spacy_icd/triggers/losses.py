@@ -29,8 +29,12 @@ class TriggerLoss:
         is_trigger = positive.any(1)
         # An unmarked span may yet be a trigger of a type that nobody looked for.
         doubt = torch.where(trusted.all(1), 1.0, self.unchecked_weight)
-        weights = torch.where(is_trigger, soft.amax(1), doubt) * usable
-        loss = self.trigger_weight * focal(output.trigger_logits, is_trigger, weights, self.gamma)
+        # What a soft label lacks of 1 counts against its span, or sloppy spans would end as sure.
+        share = (soft * positive).amax(1)
+        against = torch.where(is_trigger, 1 - share, doubt) * usable
+        logits = output.trigger_logits
+        loss = focal(logits, share, self.gamma) + focal(-logits, against, self.gamma)
+        loss = self.trigger_weight * loss
 
         proposed = output.trigger_logits.detach().sigmoid() >= alpha
         rows = (soft.any(1) | proposed) & usable
@@ -45,9 +49,9 @@ class TriggerLoss:
         return loss
 
 
-def focal(logits: Tensor, is_trigger: Tensor, weights: Tensor, gamma: float) -> Tensor:
-    right = torch.where(is_trigger, logits, -logits)
-    return -(weights * (-right).sigmoid() ** gamma * logsigmoid(right)).sum()
+def focal(logits: Tensor, weights: Tensor, gamma: float) -> Tensor:
+    """The cost of the logits' not being high."""
+    return -(weights * (-logits).sigmoid() ** gamma * logsigmoid(logits)).sum()
 
 
 def cross_entropy(logits: Tensor, soft: Tensor, trusted: Tensor, unchecked_weight: float) -> Tensor:

@@ -17,9 +17,13 @@ STEEPNESS = 6.0
 # A type is presumed this strong, with the weight of this many examples.
 USUAL_STRENGTH, USUAL_EXAMPLES = 0.8, 4
 SCALE_POWER = 0.4
-# The suggestion thresholds tried, and how many false suggestions a true one may bring along.
-LEVELS = np.linspace(0.1, 0.5, 41)
-FALSE_PER_TRUE = 1.5
+# Unmarked spans this strong are noise; stronger ones are real look-alikes, worth a review.
+NOISE_FROM, NOISE_TO = 0.12, 0.3
+# The suggestion threshold rises with the noise of all types together, within these bounds.
+LOWEST_SUGGESTION, HIGHEST_SUGGESTION = 0.11, 0.3
+RISE_PER_NOISE = 0.03
+# Types share much of their noise, so the total grows as this power of their number.
+NOISE_GROWTH = 0.4
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,7 @@ class HeldOut:
     n_triggers: int
     found: int
     mistaken: int
-    triggers_per_text: float
-    # For each of LEVELS, the unmarked spans of a text that reach it.
-    false_per_text: list[float]
+    noise_per_text: float
 
     @classmethod
     def measure(
@@ -49,8 +51,7 @@ class HeldOut:
             len(triggers),
             int((triggers / scale >= EVEN_STRENGTH).sum()),
             int((unmarked >= EVEN_STRENGTH).sum()),
-            len(triggers) / n_texts,
-            ((unmarked >= LEVELS[:, None]).sum(1) / n_texts).tolist(),
+            float(((unmarked >= NOISE_FROM) & (unmarked < NOISE_TO)).sum() / n_texts),
         )
 
     @property
@@ -63,7 +64,6 @@ def confidence(strengths: Tensor) -> Tensor:
 
 
 def suggestion_strength(types: Collection[HeldOut]) -> float:
-    """The lowest threshold at which a reviewer is not expected to drown in false suggestions."""
-    false = np.mean([one.false_per_text for one in types], axis=0) * len(types) ** 0.5
-    bearable = false <= FALSE_PER_TRUE * np.mean([one.triggers_per_text for one in types])
-    return float(LEVELS[bearable.argmax()] if bearable.any() else LEVELS[-1])
+    """A threshold above the noise, so that about two suggestions in five are of use."""
+    noise = np.mean([one.noise_per_text for one in types]) * len(types) ** NOISE_GROWTH
+    return float(min(LOWEST_SUGGESTION + RISE_PER_NOISE * noise, HIGHEST_SUGGESTION))

@@ -11,12 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..candidates import Spans
 from . import svm
 from .calibration import HeldOut
 from .lessons import Role, concatenate, select, vectors_of
 
 # A span's margin before any evidence, by its Shape. Triggers are fitted to 1, the rest to -1.
-PRIORS = torch.tensor([-1.1, -1.35, -1.35, -1.5])
+PRIORS = torch.tensor([-1.1, -1.45, -1.45, -1.7])
+# The share of its strength that a span keeps under a stronger one, by its Shape.
+SHADE = torch.tensor([1, 0.5, 0.25, 0.15])
 # How cheaply a row may miss its target, by its Role.
 SLACK = torch.tensor([0, 0.2, 0.6, 0.2, 0.005, 0.1, 0.2])
 CORRECTION_SLACK = 0.02
@@ -52,6 +55,21 @@ class Detector:
 
     def strengths(self, margins: Tensor) -> Tensor:
         return (margins + 1) / self.held_out.scale
+
+
+def explain_away(strengths: Tensor, spans: Spans) -> Tensor:
+    """Weaken the spans that owe their strength to a stronger one that they overlap.
+
+    Otherwise a trigger's runners-up would all be that trigger with a neighbour stuck to it.
+    """
+    owners, tokens = map(torch.from_numpy, spans.members())
+    best = strengths.amax(1).clamp(min=0)
+    by_token = torch.zeros(spans.ends.max(initial=0)).scatter_reduce(
+        0, tokens, best[owners], "amax"
+    )
+    is_shaded = best < best.scatter_reduce(0, owners, by_token[tokens], "amax")
+    factors = torch.where(is_shaded, SHADE[spans.shapes], 1)
+    return strengths.minimum(strengths * factors[:, None])
 
 
 def fit_draft(rows: np.ndarray) -> Expansion:

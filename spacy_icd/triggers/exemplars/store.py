@@ -12,7 +12,7 @@ from torch import Tensor
 from ..candidates import Pooling, Spans
 from . import svm
 from .calibration import suggestion_strength
-from .detector import PRIORS, Detector, fit_detector, fit_draft, hard_rows
+from .detector import PRIORS, Detector, explain_away, fit_detector, fit_draft, hard_rows
 from .lessons import Lesson, Role, concatenate, evidence, select, vectors_of
 
 MAX_OWN_TEXTS = 200
@@ -62,7 +62,7 @@ class Exemplars:
             )
             for one in self.detectors.values()
         ]
-        return torch.stack(columns, 1)
+        return explain_away(torch.stack(columns, 1), spans)
 
     @cached_property
     def corrections(self) -> dict[str, Tensor]:
