@@ -13,6 +13,8 @@ from spacy_icd import pipelines
 from spacy_icd.learning.training import fill_config, round_config, train_round
 from spacy_icd.records import Record
 
+from .protocol import scores
+
 ROOT = Path(__file__).parent.parent
 DEFAULT_CONFIG = ROOT / "configs" / "default.cfg"
 
@@ -22,7 +24,8 @@ def parser(description: str | None, seeds: Sequence[int] = range(5)) -> Argument
     result.add_argument("corpus", type=Path, help="a file of records, each with its split")
     result.add_argument("--lang", required=True)
     result.add_argument("--encoder")
-    result.add_argument("--seeds", type=int, nargs="+", default=list(seeds))
+    if seeds:
+        result.add_argument("--seeds", type=int, nargs="+", default=list(seeds))
     result.add_argument("--cache", type=Path, help="keeps the encoder's output between runs")
     return result
 
@@ -35,6 +38,10 @@ def blank(options: Any) -> Language:
 
 def predict(nlp: Language, records: Sequence[Record]) -> list[Record]:
     return list(pipelines.predict(nlp, records))
+
+
+def scores_of(nlp: Language, gold: Sequence[Record]) -> dict[str, float]:
+    return scores(gold, predict(nlp, gold))
 
 
 def train(

@@ -64,12 +64,15 @@ class TriggerModel:
 
         if fitted:
             strengths = self.exemplars.strengths(states, spans)
-            # Advice scales evidence and makes none, so what was rejected stays rejected.
+            # Advice may rank a suggestion lower, but never hides it from the reviewer.
+            unadvised = strengths.amax(1)
+            # It scales evidence and makes none, so what was rejected stays rejected.
             advice = advice_weight * (2 * joint[:, columns(self.says, advised)] - 1)
             own = columns(fitted, advised)
             strengths[:, own] += advice * strengths[:, own].clamp(min=0)
             scores[:, : len(fitted)] = confidence(strengths)
-            salience = scores.amax(1) * (strengths.amax(1) >= self.exemplars.suggestion_strength)
+            strongest = unadvised.maximum(strengths.amax(1))
+            salience = scores.amax(1) * (strongest >= self.exemplars.suggestion_strength)
         if led:
             joint = joint[:, columns(self.says, led)] * self._unvetoed(states, spans, led)
             proposed = (trigger >= alpha) & (joint.amax(1) >= MIN_JOINT)

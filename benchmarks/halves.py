@@ -1,0 +1,59 @@
+"""FewFC: learn its base half and then its transfer half, and see what the base types lose.
+
+Then teach the transfer types to the base pipeline from a few examples each instead.
+"""
+
+import random
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import spacy
+
+import spacy_icd
+from spacy_icd import formats
+from spacy_icd.records import Record
+
+from .common import parser, scores_of, show, train
+from .protocol import commonest_types, read_corpus
+
+
+def examples_of_each(records: Sequence[Record], shots: int, seed: int) -> list[Record]:
+    rng = random.Random(seed)
+    return [
+        record
+        for name in commonest_types(records)
+        for record in rng.sample([one for one in records if name in one.types], shots)
+    ]
+
+
+def main() -> None:
+    options = parser(__doc__).parse_args()
+    names = ("train_base", "test_base", "train_trans", "test_trans")
+    splits = {name: read_corpus(options.corpus, name) for name in names}
+    with TemporaryDirectory() as scratch:
+        folder, previous = Path(scratch), None
+        options.cache = options.cache or folder / "cache.sqlite"
+        for half, tests in (("base", ["test_base"]), ("trans", ["test_base", "test_trans"])):
+            file = folder / f"{half}.jsonl"
+            formats.write(splits[f"train_{half}"], file)
+            start = time.perf_counter()
+            nlp, previous = train(options, [file], folder / half, previous, {}), folder / half
+            print(f"train_{half}: {time.perf_counter() - start:.0f} s")
+            for test in tests:
+                show(f"after train_{half}, {test}", [scores_of(nlp, splits[test])])
+
+        for shots in (5, 10):
+            runs = []
+            for seed in options.seeds:
+                nlp = spacy.load(folder / "base")
+                nlp.get_pipe("icd_encoder").cache.file = options.cache
+                spacy_icd.teach(nlp, examples_of_each(splits["train_trans"], shots, seed))
+                runs.append(scores_of(nlp, splits["test_trans"]))
+            show(f"taught from {shots}, test_trans", runs)
+        show("taught from 10 (last seed), test_base", [scores_of(nlp, splits["test_base"])])
+
+
+if __name__ == "__main__":
+    main()
