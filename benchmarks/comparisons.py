@@ -38,8 +38,6 @@ METHODS = {
     "no-distillation": Method(HEADS | NO_DISTILLATION),
     "icd-1-shot": Method(HEADS, shots=1),
     "icd-2-shot": Method(HEADS, shots=2),
-    "default-1-shot": Method({}, shots=1),
-    "default-2-shot": Method({}, shots=2),
 }
 
 

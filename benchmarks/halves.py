@@ -50,9 +50,8 @@ def main() -> None:
                 nlp = spacy.load(folder / "base")
                 nlp.get_pipe("icd_encoder").cache.file = options.cache
                 spacy_icd.teach(nlp, examples_of_each(splits["train_trans"], shots, seed))
-                runs.append(scores_of(nlp, splits["test_trans"]))
-            show(f"taught from {shots}, test_trans", runs)
-        show("taught from 10 (last seed), test_base", [scores_of(nlp, splits["test_base"])])
+                runs.append(scores_of(nlp, splits["test_trans"][::4]))
+            show(f"taught from {shots}, a quarter of test_trans", runs)
 
 
 if __name__ == "__main__":

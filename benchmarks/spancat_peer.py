@@ -1,6 +1,8 @@
 """What a spaCy user does today to add a type: retrain `spancat` on all the data so far.
 
-It fine-tunes the same encoder, and its threshold is chosen on the dev file.
+It fine-tunes the same encoder, and its threshold is chosen on the dev file. Two changes
+favour it: torch's faster optimizer, and outputs that start low, without which a few hundred
+steps teach it little.
 """
 
 import random
@@ -9,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import spacy
+import torch
 from spacy.language import Language
 from spacy.training import Example
 from spacy.util import filter_spans, fix_random_seed, minibatch
@@ -22,6 +25,7 @@ from .protocol import draw_episode, read_corpus, scores
 
 BATCH = 4
 ENCODER_RATE, HEAD_RATE = 5e-5, 1e-3
+RARE_LOGIT = -6
 
 
 def build(lang: str, encoder: str) -> Language:
@@ -48,16 +52,22 @@ def fit(nlp: Language, records: Sequence[Record], epochs: int) -> None:
     examples = sorted((example(nlp, record) for record in records), key=len)
     nlp.initialize(lambda: examples)
     batches = list(minibatch(examples, BATCH))
-    rates = {"transformer": ENCODER_RATE, "spancat": HEAD_RATE}
-    optimizers = {name: Adam(rate) for name, rate in rates.items()}
+    spancat, head_optimizer = nlp.get_pipe("spancat"), Adam(HEAD_RATE)
+    spancat.model.get_ref("scorer").layers[0].get_param("b")[:] = RARE_LOGIT
+    weights = list(nlp.get_pipe("transformer").model.transformer.parameters())
+    optimizer = torch.optim.AdamW(weights, fused=True)
     total = epochs * len(batches)
     for step in range(total):
         if step % len(batches) == 0:
             random.shuffle(batches)
         nlp.update(batches[step % len(batches)], sgd=False, drop=0.1)
-        for name, optimizer in optimizers.items():
-            optimizer.learn_rate = rates[name] * min(10 * (step + 1) / total, 1.1 - step / total)
-            nlp.get_pipe(name).finish_update(optimizer)
+        share = min(10 * (step + 1) / total, 1.1 - step / total)
+        optimizer.param_groups[0]["lr"] = ENCODER_RATE * share
+        head_optimizer.learn_rate = HEAD_RATE * share
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        spancat.finish_update(head_optimizer)
 
 
 def predict(nlp: Language, records: Sequence[Record]) -> list[list[tuple[float, Any]]]:

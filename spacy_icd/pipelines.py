@@ -111,16 +111,11 @@ def predict(nlp: Language, records: Iterable[Record]) -> Iterator[Record]:
 
 def check_output(folder: Path) -> None:
     """Saving replaces the whole folder, so it may hold nothing but a pipeline."""
-    if not folder.exists():
-        return
-    if folder.is_dir() and (folder / "meta.json").is_file() and (folder / "config.cfg").is_file():
+    own = {".DS_Store"}
+    if (folder / "meta.json").is_file() and (folder / "config.cfg").is_file():
         pipes = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
-        own = {"meta.json", "config.cfg", "tokenizer", "vocab", *pipes}
-    else:
-        own = set()
-    if folder.is_file() or any(
-        path.name not in own and not path.name.startswith(".") for path in folder.iterdir()
-    ):
+        own |= {"meta.json", "config.cfg", "tokenizer", "vocab", *pipes}
+    if folder.is_file() or any(path.name not in own for path in folder.glob("*")):
         raise ValueError(f"{folder} holds more than a pipeline. Name a new folder for the output.")
 
 

@@ -41,7 +41,9 @@ class Network:
         self.fingerprint = self.weights_digest()
 
     def weights_digest(self) -> int:
-        tensors = [self.moments, *self.model.parameters()]
+        # Nothing reads the pooler, and where a checkpoint has none it is random.
+        used = (one for name, one in self.model.named_parameters() if "pooler" not in name)
+        tensors = [self.moments, *used]
         checksums = [zlib.crc32(one.detach().cpu().contiguous().numpy()) for one in tensors]
         return digest(self.read, checksums)
 

@@ -159,14 +159,15 @@ def _kept_for(kept: Mapping[str, Record], record: Record) -> list[str]:
 
 
 def _joined(older: Record | None, newer: Record) -> Record:
-    """One sentence's two versions. The older speaks only for the types the newer doesn't check."""
+    """One sentence's two versions. The older speaks only for types that the newer leaves alone."""
     if older is None:
         return newer
-    standing = {one for one in older.triggers if one.type not in newer.checked}
+    spans = {one[:2] for one in newer.triggers}
+    retyped = {one.type for one in older.triggers if one[:2] in spans}
+    standing = {one for one in older.triggers if one.type not in newer.checked | retyped}
     events = standing.difference(newer.rejected).union(newer.triggers)
-    return _rebuilt(
-        newer, events, {*older.rejected, *newer.rejected}, older.checked | newer.checked
-    )
+    checked = (older.checked - retyped) | newer.checked
+    return _rebuilt(newer, events, {*older.rejected, *newer.rejected}, checked)
 
 
 def _rebuilt(

@@ -1,5 +1,6 @@
 """One round of `spacy train`: its state, and the callbacks that start, replay and finish it."""
 
+import copy
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,6 @@ from ..pipelines import find_pipe
 from ..records import Record, trigger_types
 from ..registry import ENCODER, RECOMMENDER
 from ..triggers.component import TriggerRecommender
-from ..triggers.exemplars.store import Exemplars
 from ..triggers.model import Say, TriggerModel
 from . import memory
 from .corpus import ORIGIN, audit, make_example
@@ -27,7 +27,7 @@ from .exemplars import with_records
 @dataclass(frozen=True)
 class Round:
     recommender: TriggerRecommender
-    # The model and memory that the round began with. Its heads go on training in place.
+    # The model and memory that the round began with.
     before: TriggerModel
     remembered: list[Record]
     replayed: list[Example]
@@ -64,7 +64,8 @@ def start_round(nlp: Language, cache: str | None = None) -> Language:
         from_doc(example.reference, example.reference.user_data.get(ORIGIN, f"example {number}"))
         for number, example in enumerate(examples, 1)
     ]
-    before, known = recommender.model, recommender.model.labels
+    before = replace(recommender.model, heads=copy.deepcopy(recommender.model.heads))
+    known = before.labels
     check_round(given, known, "the training corpus")
     for note in audit(given, (recommender.candidates(one.predicted[:]) for one in examples)):
         logger.warning(note)
@@ -76,7 +77,7 @@ def start_round(nlp: Language, cache: str | None = None) -> Language:
     if encoder.trainable_layers and (encoder.train_every_round or not known):
         _check_refittable(before, [*remembered, *records])
         encoder.network.unfreeze(encoder.trainable_layers)
-    if recommender.settings.exemplars_in_rounds:
+    elif recommender.settings.exemplars_in_rounds:
         recommender.model = with_records(nlp, recommender, given, assumed)
 
     replayed = [make_example(nlp, record) for record in remembered]
@@ -113,8 +114,12 @@ def finish_round(nlp: Language, remember: Sequence[memory.Strategy]) -> Language
     if recommender.encoder.network.is_training and (
         recommender.settings.exemplars_in_rounds or state.before.exemplars.labels
     ):
-        recommender.model = replace(recommender.model, exemplars=Exemplars())
-        recommender.model = with_records(nlp, recommender, [*state.remembered, *state.records], [])
+        recommender.model = recommender.model.without_exemplars()
+        model = with_records(nlp, recommender, [*state.remembered, *state.records], [])
+        if recommender.settings.exemplars_in_rounds:
+            advisers = dict.fromkeys(model.says.keys() & model.exemplars.labels, Say.ADVISE)
+            model = replace(model, says={**model.says, **advisers})
+        recommender.model = model
     types = trigger_types(state.sentences)
     rivals = [record for record in state.remembered if record.types.intersection(types)]
     kept = memory.released(state.remembered, types)

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.strings import StringStore
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
-from spacy.util import load_config, load_model_from_config, registry
+from spacy.util import dict_to_dot, load_config, load_model_from_config, registry
 from thinc.api import Config
 
 from ..pipelines import COMPONENTS, check_components, check_language, save
@@ -29,16 +29,16 @@ def fill_config(
         raise ValueError(f"{path}: there is no such config. Check the path.")
     check_language(lang)
     check_components(components)
-    config = load_config(path, overrides={"nlp.lang": lang})
+    chosen = {f"components.{ENCODER}.model.name": encoder} if encoder else {}
+    overrides = {"nlp.lang": lang, **chosen, **(overrides or {})}
+    # Filling builds the components, so it needs the overrides of the sections that are there.
+    written = {key.rpartition(".")[0] for key in dict_to_dot(load_config(path))}
+    early = {key: value for key, value in overrides.items() if key.rpartition(".")[0] in written}
+    config = load_config(path, overrides=early)
     unwanted = set(COMPONENTS) - set(components)
     config["nlp"]["pipeline"] = [name for name in config["nlp"]["pipeline"] if name not in unwanted]
-    config = load_model_from_config(config, auto_fill=True).config
-    chosen = {f"components.{ENCODER}.model.name": encoder} if encoder else {}
-    return Config().from_str(
-        config.to_str(interpolate=False),
-        interpolate=False,
-        overrides={**chosen, **(overrides or {})},
-    )
+    filled = load_model_from_config(config, auto_fill=True).config.to_str(interpolate=False)
+    return Config().from_str(filled, interpolate=False, overrides=overrides)
 
 
 def round_config(

@@ -34,6 +34,8 @@ def run_rounds(data: Path, output: Path, config: Config, base: str | None = None
     if base:
         nlp = load(base)
         previous, known = nlp.path, find_pipe(nlp, RECOMMENDER).labels
+        if previous and previous.resolve().is_relative_to(output.resolve()):
+            raise ValueError(f"the base {base} is inside {output}. Name another output folder.")
     rounds = read_rounds(data, known)
     encoder = config["components"][ENCODER]["model"]["name"]
     fingerprint = digest(

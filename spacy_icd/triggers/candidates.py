@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,11 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.spans.starts)
 
-    @property
+    @cached_property
+    def text(self) -> str:
+        return self.passage.text
+
+    @cached_property
     def offsets(self) -> tuple[np.ndarray, np.ndarray]:
         return self.token_starts[self.spans.starts], self.token_ends[self.spans.ends - 1]
 
@@ -120,7 +125,7 @@ class Candidates:
         )
 
     def place(self, trigger: Trigger) -> Placement:
-        word = self.passage.doc.text[trigger.start : trigger.end]
+        word = self.text[trigger.start : trigger.end]
         start = trigger.start + len(word) - len(word.lstrip())
         end = trigger.start + len(word.rstrip())
         first = int(np.searchsorted(self.token_ends, start, side="right"))

@@ -23,7 +23,6 @@ from ..sentences import batch_by_length, split_documents
 from ..storage import Stored
 from .candidates import Candidates, join
 from .decoding import Choice, accept, suggest
-from .exemplars.store import Exemplars
 from .heads import Heads, Output
 from .losses import TriggerLoss
 from .model import Scores, TriggerModel
@@ -216,7 +215,7 @@ class TriggerRecommender(Stored):
             self.model = replace(self.model, is_trained=True)
         if self.encoder.network.is_training:
             # The stored vectors are another encoder's now; the round refits them before saving.
-            self.model = replace(self.model, exemplars=Exemplars())
+            self.model = self.model.without_exemplars()
 
     def rehearse(self, examples: Iterable[Example], **options: Any) -> None:
         raise ValueError(

@@ -91,6 +91,11 @@ class TriggerModel:
             heads.add_types(len(says) - len(self.says))
         return replace(self, heads=heads, says=says)
 
+    def without_exemplars(self) -> "TriggerModel":
+        """With the heads standing in for them."""
+        says = {label: Say.LEAD if say == Say.ADVISE else say for label, say in self.says.items()}
+        return replace(self, exemplars=Exemplars(), says=says)
+
     def relabelled(self, sources: Mapping[str, Sequence[str]]) -> "TriggerModel":
         """Under new names, each standing for some old ones. The types left out are removed."""
         says, moves = {}, {}

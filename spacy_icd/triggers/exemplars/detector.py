@@ -21,8 +21,8 @@ PRIORS = torch.tensor([-1.1, -1.45, -1.45, -1.7])
 # The share of its strength that a span keeps under a stronger one, by its Shape.
 SHADE = torch.tensor([1, 0.5, 0.25, 0.15])
 # How cheaply a row may miss its target, by its Role.
-SLACK = torch.tensor([0, 0.2, 0.6, 0.2, 0.005, 0.1, 0.2])
-CORRECTION_SLACK = 0.02
+SLACK = np.array([0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2], np.float32)
+MOVED_SLACK = 0.02
 # A row of another text joins the fit if the draft misses its target by more than this.
 HARD_MISS = 0.2
 MAX_HARD_ROWS = 2_000
@@ -100,15 +100,26 @@ def fit_detector(own_texts: tuple[int, ...], draft: Expansion, hard: np.ndarray)
 
 
 def _problem(rows: np.ndarray) -> svm.Problem:
-    roles, signs = rows["role"], _signs(rows)
-    # Words that are a trigger elsewhere, passed over here for another boundary or type.
-    is_correction = np.isin(roles, [Role.NEAR, Role.OTHER_TYPE]) & np.isin(
-        rows["word"], rows["word"][roles == Role.MARKED]
+    signs = _signs(rows)
+    return svm.Problem(vectors_of(rows), signs, signs - _priors(rows), _slack(rows))
+
+
+def _slack(rows: np.ndarray) -> Tensor:
+    """Corrections must outweigh the earlier examples that they contradict.
+
+    A correction passes over words that an earlier text had as a trigger.
+    """
+    roles, words, texts = rows["role"], rows["word"], rows["text"]
+    marked = np.flatnonzero(roles == Role.MARKED)[::-1]
+    first_marked = dict(zip(words[marked].tolist(), marked.tolist(), strict=True))
+    is_passed_over = np.array(
+        [first_marked.get(word, row) < row for row, word in enumerate(words.tolist())], bool
     )
-    slack = SLACK[roles.astype(np.int64)].masked_fill(
-        torch.from_numpy(is_correction), CORRECTION_SLACK
-    )
-    return svm.Problem(vectors_of(rows), signs, signs - _priors(rows), slack)
+    is_moved = is_passed_over & (roles == Role.NEAR)
+    slack = SLACK[roles]
+    slack[is_moved | ((roles == Role.MARKED) & np.isin(texts, texts[is_moved]))] = MOVED_SLACK
+    slack[is_passed_over & (roles == Role.OTHER_TYPE)] = SLACK[Role.REJECTED]
+    return torch.from_numpy(slack)
 
 
 def _is_positive(rows: np.ndarray) -> np.ndarray:

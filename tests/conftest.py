@@ -1,0 +1,63 @@
+"""A tiny encoder with random weights: it tells words apart, and knows nothing of their meaning."""
+
+import re
+
+import pytest
+import torch
+from helpers import SAMPLE, run_project, sample
+from hypothesis import settings
+from transformers import BertConfig, BertModel, BertTokenizer
+
+import spacy_icd
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    text = " ".join(path.read_text("utf-8") for path in SAMPLE.glob("*/*.jsonl")).lower()
+    letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+    pieces = {*re.findall(r"[a-z]+|\S", text), *letters, *(f"##{letter}" for letter in letters)}
+    vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(pieces)]
+    torch.manual_seed(0)
+    model = BertModel(
+        BertConfig(
+            vocab_size=len(vocab),
+            hidden_size=96,
+            num_hidden_layers=4,
+            num_attention_heads=2,
+            intermediate_size=96,
+            max_position_embeddings=64,
+        )
+    )
+    model.embeddings.position_embeddings.weight.data *= 0.1
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    model.save_pretrained(folder)
+    BertTokenizer({piece: number for number, piece in enumerate(vocab)}).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture
+def blank(encoder):
+    def make(lang="en", **settings):
+        return spacy_icd.blank(lang, encoder, config={"trigger_recommender": settings})
+
+    return make
+
+
+@pytest.fixture
+def nlp(blank):
+    """An English pipeline that was taught Hire, Acquisition, Layoff and Recall."""
+    nlp = blank()
+    for number in (1, 2):
+        spacy_icd.teach(nlp, sample(number))
+    return nlp
+
+
+@pytest.fixture(scope="session")
+def trained(encoder, tmp_path_factory):
+    """The output folder of the workflow, run on the English sample."""
+    output = tmp_path_factory.mktemp("workflow") / "with space"
+    run_project("incremental", output=output, encoder=encoder)
+    return output

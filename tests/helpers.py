@@ -1,0 +1,106 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from spacy.cli import app
+from spacy.util import registry
+from typer.testing import CliRunner
+
+import spacy_icd
+from spacy_icd.evaluation.metrics import evaluate
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = ROOT / "assets" / "sample"
+CONFIG = ROOT / "configs" / "default.cfg"
+
+
+def sample_path(number, part="train", lang="en"):
+    return SAMPLE / lang / f"round-{number}.{part}.jsonl"
+
+
+def sample(number, part="train", lang="en"):
+    return spacy_icd.read(sample_path(number, part, lang))
+
+
+def record(text, **triggers):
+    """record("Acme fired Lee.", Dismiss="fired")"""
+    return {"text": text, "events": [{"type": k, "trigger": v} for k, v in triggers.items()]}
+
+
+def unchecked(records):
+    return [{"text": one["text"], "events": one["events"]} for one in records]
+
+
+def write_lines(path, objects):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(one, ensure_ascii=False) + "\n" for one in objects), "utf-8")
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+
+
+def events(doc):
+    return [(span.text, span.label_) for span in doc.spans["events"]]
+
+
+def results(docs):
+    """Every score on the Docs, by its place and type."""
+    found = {}
+    for number, doc in enumerate(docs):
+        group = doc.spans["events"]
+        for span, score in zip(group, group.attrs["scores"], strict=True):
+            found[number, "event", span.start, span.end, span.label_] = score
+        for best, *_ in doc._.suggestions:
+            found[number, "suggestion", best.span.start, best.span.end, best.label] = best.score
+    return found
+
+
+def behaviour(nlp, lang="en"):
+    return results(nlp.pipe(one.text for one in sample(3, "test", lang)))
+
+
+def same(expected, tolerance=1e-3):
+    assert expected
+    return pytest.approx(expected, abs=tolerance)
+
+
+def f1(nlp, records):
+    return evaluate(nlp, records)["all"]["f1"]
+
+
+def recommender(nlp):
+    return nlp.get_pipe("trigger_recommender")
+
+
+def spacy_cli(*args):
+    """spaCy's CLI in this process, which saves importing torch for every command."""
+    registry.cli.get_all()
+    result = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+    return result.exit_code, result.output
+
+
+def icd(*args):
+    code, output = spacy_cli("icd", *args)
+    assert code == 0, output
+    return output
+
+
+def icd_error(*args):
+    code, output = spacy_cli("icd", *args)
+    assert code != 0, output
+    return output
+
+
+def python(*args, executable=sys.executable, **options):
+    done = subprocess.run([executable, *map(str, args)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def run_project(command, **variables):
+    options = [part for name, value in variables.items() for part in (f"--vars.{name}", value)]
+    return python("-m", "spacy", "project", "run", command, ROOT, *options)

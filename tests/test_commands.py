@@ -1,0 +1,120 @@
+import csv
+import json
+
+import pytest
+import spacy
+from helpers import (
+    events,
+    icd,
+    icd_error,
+    read_lines,
+    recommender,
+    record,
+    sample,
+    sample_path,
+    write_lines,
+)
+
+from spacy_icd import pipelines
+
+HIRE = "The bank hired an auditor."
+
+
+@pytest.fixture
+def predict(trained, tmp_path):
+    def run(source, *options, name="out.jsonl"):
+        icd("predict", trained / "model-final", source, "--output", tmp_path / name, *options)
+        return read_lines(tmp_path / name) if name.endswith(".jsonl") else tmp_path / name
+
+    return run
+
+
+def test_predict_writes_a_line_for_each_text_in_order(predict, trained, tmp_path):
+    texts = [f"😀 It rained.  {HIRE} ", "", *(one.text for one in sample(3, "test") * 12)]
+    given = [{"text": text, "id": i, "checked_types": ["A"]} for i, text in enumerate(texts)]
+    lines = predict(write_lines(tmp_path / "in.jsonl", given))
+    assert [(line["id"], line["text"]) for line in lines] == list(enumerate(texts))
+    assert list(lines[1]) == ["text", "id", "events", "suggestions"]
+    (event,) = lines[0]["events"]
+    assert texts[0][event["start"] : event["end"]] == event["trigger"] == "hired"
+    assert texts[0][event["sentence"]["start"] : event["sentence"]["end"]] == HIRE
+    assert [event] in [group[:1] for group in lines[0]["suggestions"]]
+    docs = spacy.load(trained / "model-final").pipe(texts)
+    assert [[(e["trigger"], e["type"]) for e in line["events"]] for line in lines] == [
+        events(doc) for doc in docs
+    ]
+
+
+def test_predict_reads_lines_and_folders(predict, tmp_path):
+    (tmp_path / "a.txt").write_text(f"{HIRE}\r\n\r\n公司宣布裁员。\r\n", "gb18030", newline="")
+    assert [line["text"] for line in predict(tmp_path / "a.txt")] == [HIRE, "公司宣布裁员。"]
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "one.txt").write_text(f"Title\r\n\r\n{HIRE}", "utf-8-sig", newline="")
+    (line,) = predict(tmp_path / "docs")
+    assert (line["id"], line["events"][0]["start"]) == ("one.txt", 18)
+
+
+def test_min_score_moves_the_bar_both_ways(predict):
+    scores = {
+        bar: [e["score"] for one in predict(sample_path(3, "test"), *bar) for e in one["events"]]
+        for bar in (("--min-score", "0"), (), ("--min-score", "0.995"))
+    }
+    low, usual, high = scores.values()
+    assert len(low) > len(usual) > len(high) > 0
+    assert min(low) < 0.5 <= min(usual) < 0.995 <= min(high)
+
+
+def test_the_csv_has_a_row_for_each_event_and_no_formulas(predict, tmp_path):
+    source = write_lines(
+        tmp_path / "in.jsonl", [{"text": f"=SUM(1) {HIRE} It rained.", "id": "@a"}]
+    )
+    with predict(source, name="out.csv").open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["id"], row["type"], row["trigger"]) == ("'@a", "Hire", "hired")
+    assert row["sentence"] == f"'=SUM(1) {HIRE}"
+
+
+def test_evaluate_counts_only_what_was_checked(trained, tmp_path):
+    text = "It hired a chief and acquired a rival."
+    gold = [
+        {**record(text, Hire="hired"), "checked_types": ["Hire"]},
+        {**record(text, Hire="hired"), "checked_types": ["Hire", "Acquisition"]},
+        {**record("It sued.", Lawsuit="sued", Other="It"), "checked_types": ["Lawsuit", "Other"]},
+    ]
+    data, output = write_lines(tmp_path / "gold.jsonl", gold), tmp_path / "scores.json"
+    assert "doesn't know Other" in icd("evaluate", trained / "model-final", data, "-o", output)
+    scores = json.loads(output.read_bytes())
+    assert (scores["all"]["precision"], scores["all"]["recall"]) == (75, 75)
+    assert (scores["old"]["f1"], scores["new"]["f1"]) == (80, 100)
+
+
+def test_teach_forget_and_relabel_a_folder_in_place(encoder, tmp_path):
+    folder = tmp_path / "pipeline"
+
+    def labels(*args):
+        icd("teach", *args, "--output", folder)
+        return recommender(spacy.load(folder)).labels
+
+    assert labels("blank:en", sample_path(1), "--encoder", encoder) == ("Hire", "Acquisition")
+    assert labels(folder, sample_path(2)) == ("Hire", "Acquisition", "Layoff", "Recall")
+    assert labels(folder, sample_path(2), "--forget") == ("Hire", "Acquisition")
+    assert labels(folder, "--relabel", "Hire=Job", "--relabel", "Acquisition=") == ("Job",)
+    assert "OLD=NEW" in icd_error("teach", folder, "--relabel", "Job", "--output", folder)
+    assert "is no pipeline" in icd_error("teach", tmp_path, sample_path(1), "--output", folder)
+    (folder / ".git").write_text("mine")
+    assert "more than a pipeline" in icd_error("teach", folder, sample_path(1), "-o", folder)
+
+
+def test_a_save_that_fails_or_is_killed_leaves_the_old_pipeline(nlp, tmp_path, monkeypatch):
+    folder = tmp_path / "pipeline"
+    pipelines.save(nlp, folder)
+
+    def full_disk(*args, **options):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("spacy_icd.triggers.exemplars.saving.save_file", full_disk)
+    assert "No space left" in icd_error("teach", folder, sample_path(3), "--output", folder)
+    assert list(tmp_path.iterdir()) == [folder]
+    # The state between the two renames that replace a folder.
+    folder.rename(tmp_path / ".pipeline.replaced")
+    assert len(recommender(pipelines.load(folder)).labels) == 4

@@ -1,0 +1,80 @@
+"""The wheels, installed away from the checkout and used offline."""
+
+import json
+import os
+import site
+import sys
+import venv
+import zipfile
+
+import pytest
+import spacy
+from helpers import ROOT, icd, python, run_project, sample, sample_path
+
+PROGRAM = """
+import json, sys, spacy
+nlp = spacy.load("en_news")
+docs = nlp.pipe(json.load(sys.stdin))
+found = [[(span.text, span.label_) for span in doc.spans["events"]] for doc in docs]
+import spacy_icd
+example = {"text": "It fired Lee.", "events": [{"type": "Dismiss", "trigger": "fired"}]}
+spacy_icd.teach(nlp, [example])
+doc = nlp("The bank hired one and fired two.")
+taught = [span.label_ for span in doc.spans["events"]]
+print(json.dumps([found, taught, spacy_icd.__file__]))
+"""
+
+
+@pytest.fixture(scope="module")
+def packages(trained, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    run_project("package", output=trained, packages=folder, name="news", version="1.2.0")
+    return folder
+
+
+def contents(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_the_wheels_load_predict_the_same_and_can_be_taught(packages, trained, tmp_path):
+    # A new environment that borrows the dependencies, but not this checkout's plugin.
+    venv.create(tmp_path / "env")
+    executable = tmp_path / "env" / "bin" / "python"
+    (own_packages,) = (tmp_path / "env").glob("lib/python*/site-packages")
+    python(
+        "-m", "pip", "install", "--no-index", "--no-deps", "-t", own_packages, *packages.iterdir()
+    )
+    (own_packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+
+    texts = [one.text for one in sample(3, "test")]
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    output = python(
+        "-c", PROGRAM, executable=executable, input=json.dumps(texts), cwd=tmp_path, env=offline
+    )
+    found, taught, plugin = json.loads(output)
+    docs = spacy.load(trained / "model-final").pipe(texts)
+    assert found == [[[span.text, span.label_] for span in doc.spans["events"]] for doc in docs]
+    assert taught == ["Hire", "Dismiss"] and plugin.startswith(str(own_packages))
+
+
+def test_the_wheel_has_no_training_text_and_no_local_path(packages, trained, encoder):
+    files = contents(packages / "en_news-1.2.0-py3-none-any.whl")
+    assert b"Requires-Dist: spacy_icd" in files["en_news-1.2.0.dist-info/METADATA"]
+    strings = next(json.loads(data) for name, data in files.items() if "strings.json" in name)
+    assert set(strings) == set(spacy.blank("en").vocab.strings)
+    # The tiny encoder's own vocabulary was made from the sample, but in lower case.
+    names = {word for n in (1, 2, 3) for one in sample(n) for word in one.text.split()[:2]}
+    names = {word for word in names if len(word) > 7 and word.istitle()} - {"Acquisition"}
+    assert len(names) > 10
+    for private in (*names, str(trained.parent), encoder, str(ROOT), sys.prefix, "assets/"):
+        assert [name for name, data in files.items() if private.encode() in data] == [], private
+
+
+def test_the_replay_memory_ships_only_when_asked(encoder, tmp_path):
+    icd("teach", "blank:en", sample_path(2), "--encoder", encoder, "--output", tmp_path / "taught")
+    options = ["--output", tmp_path, "--name", "a", "--version", "1", "--with-memory"]
+    icd("package", tmp_path / "taught", *options)
+    everything = b"".join(contents(tmp_path / "en_a-1-py3-none-any.whl").values())
+    # Two each for Layoff and Recall, and the one that also marks an Acquisition.
+    assert sum(one.text.encode() in everything for one in sample(2)) == 5

@@ -1,0 +1,73 @@
+"""What needs an encoder that knows the language: the default ones, downloaded on first use."""
+
+import re
+
+import pytest
+from helpers import ROOT, events, f1, record, sample, unchecked
+
+import spacy_icd
+from spacy_icd.evaluation.metrics import evaluate
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_defaults_learn_the_sample(lang):
+    nlp = spacy_icd.blank(lang)
+    for number in (1, 2, 3):
+        spacy_icd.teach(nlp, unchecked(sample(number, lang=lang)))
+    scores = evaluate(nlp, sample(3, "test", lang))["all"]
+    assert scores["recall_at_k"] > 85 and scores["suggestion_precision"] > 33 and scores["f1"] > 75
+    assert min(f1(nlp, sample(number, lang=lang)) for number in (1, 2, 3)) > 90
+
+
+def test_five_examples_find_synonyms_and_little_else():
+    nlp = spacy_icd.blank("en")
+    spacy_icd.teach(
+        nlp,
+        [
+            record("The mill laid off 200 workers.", Layoff="laid off"),
+            record("Forty clerks were dismissed in May.", Layoff="dismissed"),
+            record("The airline has laid off its ground crew.", Layoff="laid off"),
+            record("It dismissed a third of the staff.", Layoff="dismissed"),
+            record("Drivers were laid off without notice.", Layoff="laid off"),
+        ],
+    )
+    doc = nlp("The bank sacked ninety traders.")
+    assert "sacked" in [one.span.text for group in doc._.suggestions for one in group]
+    others = [one.text for one in (*sample(1), *sample(3, "test")) if "Layoff" not in one.types]
+    assert sum(bool(events(doc)) for doc in nlp.pipe(others)) < 0.05 * len(others)
+
+
+def test_a_rejected_sense_of_a_word_spares_the_other():
+    nlp = spacy_icd.blank("en")
+    spacy_icd.teach(nlp, sample(2))
+    text, similar = "She recalled her childhood fondly.", "He recalled his youth fondly."
+    assert events(nlp(text)) == events(nlp(similar)) == [("recalled", "Recall")]
+    spacy_icd.teach(nlp, [{"text": text, "rejected": [{"type": "Recall", "trigger": "recalled"}]}])
+    assert events(nlp(text)) == events(nlp(similar)) == []
+    assert events(nlp("The carmaker recalled 9,000 vans.")) == [("recalled", "Recall")]
+
+
+def test_moved_boundaries_and_changed_types_carry_over_to_similar_sentences():
+    nlp = spacy_icd.blank("en")
+    for number in (1, 2):
+        spacy_icd.teach(nlp, sample(number))
+    moved = record("The bank has hired away a trader.", Hire="hired away")
+    changed = record("The bank hired a van for the day.", Acquisition="hired")
+    for correction, similar in (
+        (moved, "The fund has hired away an analyst."),
+        (changed, "The firm hired a van for a week."),
+    ):
+        assert events(nlp(similar)) == [("hired", "Hire")]
+        spacy_icd.teach(nlp, [correction])
+        (event,) = correction["events"]
+        assert events(nlp(similar)) == [(event["trigger"], event["type"])]
+    assert events(nlp("The airline hired a new finance chief.")) == [("hired", "Hire")]
+
+
+def test_the_readmes_example_runs(monkeypatch, tmp_path, capsys):
+    (tmp_path / "assets").symlink_to(ROOT / "assets")
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    exec(code, {})
+    (promised,) = re.findall(r"# prints: (.*)", code)
+    assert promised in capsys.readouterr().out
