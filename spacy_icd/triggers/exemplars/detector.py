@@ -22,7 +22,7 @@ PRIORS = torch.tensor([-1.1, -1.45, -1.45, -1.7])
 SHADE = torch.tensor([1, 0.5, 0.25, 0.15])
 # How cheaply a row may miss its target, by its Role.
 SLACK = np.array([0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2], np.float32)
-MOVED_SLACK = 0.02
+CORRECTION_SLACK = 0.02
 # A row of another text joins the fit if the draft misses its target by more than this.
 HARD_MISS = 0.2
 MAX_HARD_ROWS = 2_000
@@ -107,7 +107,8 @@ def _problem(rows: np.ndarray) -> svm.Problem:
 def _slack(rows: np.ndarray) -> Tensor:
     """Corrections must outweigh the earlier examples that they contradict.
 
-    A correction passes over words that an earlier text had as a trigger.
+    A correction passes over words that an earlier text had as a trigger, or chooses the type
+    for words that other texts left unmarked.
     """
     roles, words, texts = rows["role"], rows["word"], rows["text"]
     marked = np.flatnonzero(roles == Role.MARKED)[::-1]
@@ -116,8 +117,10 @@ def _slack(rows: np.ndarray) -> Tensor:
         [first_marked.get(word, row) < row for row, word in enumerate(words.tolist())], bool
     )
     is_moved = is_passed_over & (roles == Role.NEAR)
+    is_reclaimed = rows["chosen"] & np.isin(words, words[roles == Role.UNMARKED])
+    is_firm = (roles == Role.MARKED) & (is_reclaimed | np.isin(texts, texts[is_moved]))
     slack = SLACK[roles]
-    slack[is_moved | ((roles == Role.MARKED) & np.isin(texts, texts[is_moved]))] = MOVED_SLACK
+    slack[is_moved | is_firm] = CORRECTION_SLACK
     slack[is_passed_over & (roles == Role.OTHER_TYPE)] = SLACK[Role.REJECTED]
     return torch.from_numpy(slack)
 

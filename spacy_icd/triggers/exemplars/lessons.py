@@ -32,7 +32,9 @@ class Role(IntEnum):
 @cache
 def row_type(width: int) -> np.dtype:
     hashes = [("text", "i8"), ("span", "i8"), ("word", "i8")]
-    return np.dtype([*hashes, ("shape", "u1"), ("role", "u1"), ("vector", "i1", width)])
+    # A row is `chosen` if its text's marks were a choice among the known types.
+    facts = [("shape", "u1"), ("role", "u1"), ("chosen", "?")]
+    return np.dtype([*hashes, *facts, ("vector", "i1", width)])
 
 
 def make_rows(vectors: Tensor) -> np.ndarray:
@@ -144,6 +146,7 @@ def make_lesson(
     rows["span"] = _span_keys(record, candidates, kept.tolist())
     rows["word"] = [digest(record.text[a:b].lower()) for a, b in zip(starts, ends, strict=True)]
     rows["shape"] = candidates.spans.shapes[kept]
+    rows["chosen"] = bool(ruled_out)
     # In the order of their hashes, the rows no longer spell out the text.
     rows = select(rows, rows["span"].argsort())
     roles = roles_of(record, candidates)
