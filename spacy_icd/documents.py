@@ -7,7 +7,7 @@ multiprocessing; `doc._.suggestions` is a view on them.
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from spacy.tokens import Doc, Span, SpanGroup
 
@@ -83,7 +83,7 @@ def to_doc(record: Record, tokenized: Doc) -> Doc:
     rest = {key: value for key, value in record.items() if key not in ("text", "events")}
     if record.is_labelled:
         located = [event for event in record["events"] if "start" in event]
-        spans = [doc.char_span(e["start"], e["end"], label=e["type"]) for e in located]
+        spans = [cast(Span, doc.char_span(e["start"], e["end"], e["type"])) for e in located]
         details = [{k: v for k, v in e.items() if k not in EVENT_KEYS} for e in located]
         doc.spans[EVENTS] = SpanGroup(doc, name=EVENTS, spans=spans, attrs={"details": details})
         rest["events"] = [event for event in record["events"] if "start" not in event]

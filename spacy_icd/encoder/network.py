@@ -44,7 +44,7 @@ class Network:
         # Nothing reads the pooler, and where a checkpoint has none it is random.
         used = (one for name, one in self.model.named_parameters() if "pooler" not in name)
         tensors = [self.moments, *used]
-        checksums = [zlib.crc32(one.detach().cpu().contiguous().numpy()) for one in tensors]
+        checksums = [zlib.crc32(one.detach().cpu().contiguous().numpy().data) for one in tensors]
         return digest(self.read, checksums)
 
     def unfreeze(self, n_layers: int) -> None:

@@ -65,7 +65,8 @@ def _run_round(
     if stamp.get("fingerprint") == fingerprint and stamp.get("contents") == _contents(model):
         msg.info("Skipping: it is already trained on this data with these settings")
     else:
-        config = round_config(first, [files.train.path], files.dev and files.dev.path, previous)
+        dev = files.dev.path if files.dev else None
+        config = round_config(first, [files.train.path], dev, previous)
         folder.mkdir(exist_ok=True)
         config.to_disk(folder / "config.cfg", interpolate=False)
         nlp = train_round(config, model, sys.stdout)

@@ -83,6 +83,5 @@ def prediction_distillation(
     logits: Tensor, columns: Sequence[int], teacher: Tensor, temperature: float
 ) -> Tensor:
     """How far the student's choice among the old types, `columns`, is from the teacher's."""
-    student = logits[:, 1:][:, list(columns)]
-    pair = ((one / temperature).log_softmax(1) for one in (student, teacher))
-    return kl_div(*pair, reduction="sum", log_target=True)
+    student = (logits[:, 1:][:, list(columns)] / temperature).log_softmax(1)
+    return kl_div(student, (teacher / temperature).log_softmax(1), reduction="sum", log_target=True)

@@ -98,7 +98,8 @@ class TriggerModel:
 
     def relabelled(self, sources: Mapping[str, Sequence[str]]) -> "TriggerModel":
         """Under new names, each standing for some old ones. The types left out are removed."""
-        says, moves = {}, {}
+        says: dict[str, Say] = {}
+        moves: dict[str, int] = {}
         for new, olds in sources.items():
             if trained := [old for old in olds if old in self.says]:
                 moves |= dict.fromkeys(trained, len(says))

@@ -137,8 +137,8 @@ def make_lesson(
     keep = np.zeros(len(candidates), bool)
     if record.checked:
         keep = (candidates.spans.shapes == Shape.WORD) & ~_is_identifier(candidates)
-    for roles in _roles_by_row(record, candidates).values():
-        keep[list(roles)] = True
+    for special in _roles_by_row(record, candidates).values():
+        keep[list(special)] = True
     kept = np.flatnonzero(keep)
     rows = make_rows(Pooling(candidates.spans.take(kept), states).vectors)
     starts, ends = (offsets[kept].tolist() for offsets in candidates.offsets)
