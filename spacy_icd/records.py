@@ -132,6 +132,8 @@ def _checked_record(data: Any) -> dict[str, Any]:
     for key in ("events", "rejected"):
         if key in record:
             record[key] = [_checked_event(event, text) for event in record[key]]
+    if not all("start" in event for event in record.get("rejected", ())):
+        raise ValueError('a rejected event has no span. Give its "trigger", or its offsets.')
     if "checked_types" in record:
         record["checked_types"] = [type_name(name) for name in record["checked_types"]]
     marked = triggers_of(record.get("events", ()))
@@ -183,6 +185,8 @@ def _checked_event(data: Any, text: str) -> dict[str, Any]:
 
 def _offset(event: Mapping[str, Any], key: str) -> int:
     value: Any = event.get(key)
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise ValueError(f'"{key}" must be a whole number, not {value!r}. Give both offsets.')
     return int(float(value))

@@ -22,7 +22,7 @@ TEXT = "Acme fired Lee."
     [
         {"type": "Dismiss", "trigger": "fired"},
         {"type": "Dismiss", "start": 5, "end": 10},
-        {"type": " Dismiss ", "start": 5.0, "end": 10.0},
+        {"type": " Dismiss ", "start": 5.0, "end": "10"},
         {"Type": "Dismiss", "start": None, "end": None, "TRIGGER": "fired"},
     ],
 )
@@ -41,11 +41,12 @@ def test_a_trigger_alone_means_the_whole_word():
         ({"text": TEXT, "events": [FIRED | {"end": 99}]}, "no span of this text"),
         ({"text": TEXT, "events": [FIRED | {"start": -1}]}, "no span of this text"),
         ({"text": TEXT, "events": [FIRED | {"start": 4}]}, "give ' fired', not the trigger"),
-        ({"text": TEXT, "events": [FIRED | {"start": "5"}]}, "whole number"),
+        ({"text": TEXT, "events": [FIRED | {"start": "five"}]}, "whole number"),
         ({"text": TEXT, "events": [FIRED | {"type": ""}]}, "must be a name"),
         ({"text": TEXT, "events": [{"trigger": "fired"}]}, 'no "type"'),
         ({"text": TEXT, "events": FIRED}, "must be a list"),
         ({"text": TEXT, "events": [FIRED], "rejected": [FIRED]}, "both an event and rejected"),
+        ({"text": TEXT, "rejected": [{"type": "Dismiss"}]}, "has no span"),
         (record("fired and fired", Dismiss="fired"), "occurs 2 times"),
         (record(TEXT, Dismiss="sacked"), "not in the text"),
         ({"sentence": TEXT}, '"text" is missing'),

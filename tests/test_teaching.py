@@ -188,6 +188,13 @@ def test_what_isnt_learned_as_given_is_reported(nlp):
     assert events(nlp("The bank hired an auditor.")) == before
 
 
+def test_a_text_labelled_in_two_ways_is_reported(nlp):
+    text = "It sued and then settled."
+    report = spacy_icd.teach(nlp, [record(text, Lawsuit="sued"), record(text, Lawsuit="settled")])
+    assert report.notes[0].startswith("record 2: repeats the text of record 1")
+    assert events(nlp(text)) == [("settled", "Lawsuit")]
+
+
 def test_the_report_names_confused_types(nlp):
     hires = [one for one in sample(1) if one.types == {"Hire"}]
     twins = [record(f"So {one.text}", Recruit=one["events"][0]["trigger"]) for one in hires]

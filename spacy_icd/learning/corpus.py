@@ -43,7 +43,15 @@ def batch_examples(
 def audit(records: Iterable[Record], candidates: Iterable[Candidates]) -> list[str]:
     """A note on every record or trigger that is not learned exactly as it was given."""
     notes = []
+    versions: dict[str, Record] = {}
     for record, own in zip(records, candidates, strict=True):
+        if record.is_labelled:
+            earlier, versions[record.text] = versions.get(record.text, record), record
+            if not set(earlier.triggers) <= set(record.triggers):
+                notes.append(
+                    f"{record.origin}: repeats the text of {earlier.origin} without all its "
+                    "events, and overrules it for the types that it was checked for"
+                )
         if not record.is_labelled and not record.rejected:
             notes.append(f"{record.origin}: skipped, since it is unlabelled")
         notes += [
