@@ -248,6 +248,15 @@ def test_the_papers_config_trains_with_pkuseg(command, train, pkuseg_pipeline, t
     assert len(found) < len(passage) and f1(nlp, sample(3, lang="zh")) > 60
 
 
+def test_a_round_keeps_its_bases_tokenizer(train, encoder, pkuseg_pipeline, tmp_path):
+    nlp = spacy_icd.add_to(spacy.load(pkuseg_pipeline), encoder)
+    nlp.to_disk(tmp_path / "base")
+    after = train(SAMPLE / "zh", "--base", tmp_path / "base", *QUICK, lang="zh")
+    text = sample(1, lang="zh")[0].text
+    assert [token.text for token in after(text)] == [token.text for token in nlp(text)]
+    assert f1(after, sample(1, lang="zh")) > 80
+
+
 def test_update_works_on_a_loaded_pipeline(trained):
     nlp = spacy.load(trained / "model-final")
     optimizer = nlp.resume_training()

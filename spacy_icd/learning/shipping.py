@@ -65,7 +65,7 @@ def _make_public(nlp: Language, with_memory: bool) -> None:
     recommender.model = replace(recommender.model, exemplars=recommender.model.exemplars.pruned(0))
     config = nlp.config
     config["paths"] = dict.fromkeys(config["paths"])
-    config["initialize"]["before_init"] = None
+    config["initialize"] |= {"after_init": None, "tokenizer": {}}
     for section in (config, *map(nlp.get_pipe_config, nlp.component_names)):
         _strip_folders(section)
 

@@ -55,12 +55,19 @@ def round_config(
         config["components"] = {name: {"source": str(previous)} for name in last["nlp"]["pipeline"]}
         others = [name for name in config["components"] if name not in (ENCODER, *COMPONENTS)]
         config["training"]["frozen_components"] = others
-        config["initialize"]["before_init"] = {
-            "@callbacks": "spacy.copy_from_base_model.v1",
-            "tokenizer": str(previous),
-            "vocab": str(previous),
-        }
+        _keep_tokenizer(config["initialize"], previous)
     return config
+
+
+def _keep_tokenizer(initialize: dict[str, Any], previous: Path) -> None:
+    """spaCy sources no tokenizer or vectors, and sets the tokenizer up anew before `after_init`."""
+    if (pkuseg := previous / "tokenizer" / "pkuseg_model").exists():
+        initialize["tokenizer"] = {"pkuseg_model": str(pkuseg)}
+    source = {"tokenizer": str(previous), "vocab": str(previous)}
+    steps = {"base": {"@callbacks": "spacy.copy_from_base_model.v1", **source}}
+    if initialize["after_init"]:
+        steps["round"] = initialize["after_init"]
+    initialize["after_init"] = {"@callbacks": "spacy_icd.chain.v1", "*": steps}
 
 
 def train_round(config: Config, output: Path, log: IO[str] | None = None) -> Language:
