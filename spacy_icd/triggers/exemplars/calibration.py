@@ -19,9 +19,9 @@ USUAL_STRENGTH, USUAL_EXAMPLES = 0.8, 4
 SCALE_POWER = 0.4
 # Unmarked spans this strong are noise; stronger ones are real look-alikes, worth a review.
 NOISE_FROM, NOISE_TO = 0.12, 0.3
-# The suggestion threshold rises with the noise of all types together, within these bounds.
-LOWEST_SUGGESTION, HIGHEST_SUGGESTION = 0.11, 0.3
-RISE_PER_NOISE = 0.03
+# The suggestion threshold rises with the root of all types' noise, within these bounds.
+LOWEST_SUGGESTION, HIGHEST_SUGGESTION = 0.08, 0.3
+SUGGESTION_AT_UNIT_NOISE = 0.116
 # Types share much of their noise, so the total grows as this power of their number.
 NOISE_GROWTH = 0.4
 
@@ -66,4 +66,5 @@ def confidence(strengths: Tensor) -> Tensor:
 def suggestion_strength(types: Collection[HeldOut]) -> float:
     """A threshold above the noise, so that about two suggestions in five are of use."""
     noise = np.mean([one.noise_per_text for one in types]) * len(types) ** NOISE_GROWTH
-    return float(min(LOWEST_SUGGESTION + RISE_PER_NOISE * noise, HIGHEST_SUGGESTION))
+    strength = SUGGESTION_AT_UNIT_NOISE * noise**0.5
+    return float(np.clip(strength, LOWEST_SUGGESTION, HIGHEST_SUGGESTION))
