@@ -14,7 +14,7 @@ vars:
   # A pipeline to train on from, such as one that was taught. Empty starts a new one.
   base: ""
   config: "configs/default.cfg"
-  # Overrides of the config, such as "--training.max_epochs 10".
+  # Overrides of the config, such as "training.max_epochs=5 system.seed=1".
   settings: ""
   name: "events"
   version: "0.1.0"

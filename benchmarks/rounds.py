@@ -16,14 +16,14 @@ from .protocol import Episode, draw_episode, read_corpus
 
 def run(options: Any, episode: Episode, seed: int, folder: Path) -> dict[str, float]:
     episode.write(folder / "data")
-    settings = f"--system.seed {seed} {options.settings}"
+    settings = f"system.seed={seed} {options.settings}"
     if options.cache:
-        settings += f" --paths.cache {options.cache.resolve()}"
+        settings += f" paths.cache={options.cache.resolve()}"
     variables = {"data": folder / "data", "output": folder / "out", "lang": options.lang}
     variables |= {"encoder": options.encoder} if options.encoder else {}
     command = [sys.executable, "-m", "spacy", "project", "run", "incremental", str(ROOT)]
     command += [f"--vars.{name}={value}" for name, value in variables.items()]
-    command += [f"--vars.settings= {settings}"]
+    command += [f"--vars.settings={settings}"]
 
     start = time.perf_counter()
     with (folder / "log").open("w") as log:
@@ -42,7 +42,7 @@ def run(options: Any, episode: Episode, seed: int, folder: Path) -> dict[str, fl
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--shots", type=int, default=5)
-    arguments.add_argument("--settings", default="", help="config overrides")
+    arguments.add_argument("--settings", default="", help="config overrides, as NAME=VALUE")
     options = arguments.parse_args()
     corpus = read_corpus(options.corpus)
     runs = []

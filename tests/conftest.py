@@ -59,5 +59,5 @@ def nlp(blank):
 def trained(encoder, tmp_path_factory):
     """The output folder of the workflow, run on the English sample."""
     output = tmp_path_factory.mktemp("workflow") / "with space"
-    run_project("incremental", output=output, encoder=encoder)
+    run_project("incremental", output=output, encoder=encoder, settings="system.seed=3")
     return output

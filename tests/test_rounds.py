@@ -72,6 +72,7 @@ def test_the_workflow_trains_every_round_and_reports(trained):
     assert f"| {rounds[2]['all']['f1']:.1f} |" in (trained / "report.md").read_text("utf-8")
     assert (trained / "report.png").read_bytes().startswith(b"\x89PNG")
     nlp = spacy.load(trained / "model-final")
+    assert nlp.config["system"]["seed"] == 3
     assert f1(nlp, sample(3, "test")) == rounds[2]["all"]["f1"]
     kept_for = [name for one in recommender(nlp).memory for name in one["kept_for"]]
     assert sorted(kept_for) == sorted(recommender(nlp).labels * 2)
@@ -96,7 +97,7 @@ def test_only_what_changed_is_trained_again(command, data, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_same_pipeline(command, trained, tmp_path):
-    arguments = list(map(str, command(SAMPLE / "en")))
+    arguments = list(map(str, command(SAMPLE / "en", "--system.seed", "3")))
     program = [sys.executable, "-u", "-m", "spacy", "icd", *arguments]
     with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as process:
         next(line for line in process.stdout if "Round 2" in line)

@@ -1,5 +1,6 @@
 """The commands that change what a pipeline knows."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -62,7 +63,9 @@ def rounds(
         if base and encoder:
             raise ValueError(f"{base} has its own encoder. Give either a base or an encoder.")
         names = [name.strip() for name in components.split(",")] if components else COMPONENTS
-        filled = fill_config(config, lang, encoder, names, parse_config_overrides(context.args))
+        # A project variable can't start with dashes, so NAME=VALUE works too.
+        settings = [f"--{one}" if re.match(r"\w[\w.*]+=", one) else one for one in context.args]
+        filled = fill_config(config, lang, encoder, names, parse_config_overrides(settings))
         report = run_rounds(data, output, filled, base)
     print(f"\nPipeline: {output / FINAL}\nReport: {report}")
 

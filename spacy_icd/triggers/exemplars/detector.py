@@ -37,6 +37,12 @@ class Expansion:
     def vectors(self) -> Tensor:
         return vectors_of(self.rows)
 
+    @cached_property
+    def support(self) -> "Expansion":
+        """Without the rows that weigh nothing."""
+        used = (self.weights != 0).numpy()
+        return Expansion(select(self.rows, used), self.weights[used])
+
     def margins(self, rows: np.ndarray) -> Tensor:
         return _priors(rows) + svm.expand(vectors_of(rows), self.vectors, self.weights)
 
@@ -72,14 +78,15 @@ def explain_away(strengths: Tensor, spans: Spans) -> Tensor:
     return strengths.minimum(strengths * factors[:, None])
 
 
-def fit_draft(rows: np.ndarray) -> Expansion:
+def fit_draft(rows: np.ndarray, is_partial: bool) -> Expansion:
+    """A draft on part of a type's texts keeps every row, as further triggers will lift them."""
     weights = svm.solve(_problem(rows))
-    keep = (weights != 0).numpy() | _is_positive(rows)
+    keep = (weights != 0).numpy() | _is_positive(rows) | is_partial
     return Expansion(select(rows, keep), weights[keep])
 
 
 def hard_rows(draft: Expansion, rows: np.ndarray) -> np.ndarray:
-    misses = 1 - _signs(rows) * draft.margins(rows)
+    misses = 1 - _signs(rows) * draft.support.margins(rows)
     return select(rows, (misses > HARD_MISS).numpy() | (rows["role"] == Role.REJECTED))
 
 
@@ -93,10 +100,7 @@ def fit_detector(own_texts: tuple[int, ...], draft: Expansion, hard: np.ndarray)
     margins = (_priors(rows) + svm.held_out(problem, weights, texts)).numpy()
     is_own = np.arange(len(rows)) < len(draft.rows)
     held_out = HeldOut.measure(margins, rows["role"], is_own, len(own_texts))
-    support = (weights != 0).numpy()
-    return Detector(
-        own_texts, draft, hard, Expansion(select(rows, support), weights[support]), held_out
-    )
+    return Detector(own_texts, draft, hard, Expansion(rows, weights).support, held_out)
 
 
 def _problem(rows: np.ndarray) -> svm.Problem:

@@ -189,7 +189,7 @@ def _fit(label: str, texts: Texts, name: np.ndarray) -> Detector | None:
     own = _own_texts(label, texts)
     if not own:
         return None
-    draft = fit_draft(concatenate([name, *_evidence(label, texts, own)]))
+    draft = fit_draft(concatenate([name, *_evidence(label, texts, own)]), len(own) == MAX_OWN_TEXTS)
     others = _evidence(label, texts, (key for key in texts if key not in own))
     blocks = [concatenate(others[i : i + 256]) for i in range(0, len(others), 256)]
     hard = concatenate([name[:0], *(hard_rows(draft, block) for block in blocks)])
