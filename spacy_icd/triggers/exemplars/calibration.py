@@ -17,6 +17,8 @@ STEEPNESS = 6.0
 # A type is presumed this strong, with the weight of this many examples.
 USUAL_STRENGTH, USUAL_EXAMPLES = 0.8, 4
 SCALE_POWER = 0.4
+# Past this many texts a type's margins need less benefit of the doubt, by this power.
+MANY_TEXTS, MANY_TEXTS_POWER = 100, 0.2
 # Unmarked spans this strong are noise; stronger ones are real look-alikes, worth a review.
 NOISE_FROM, NOISE_TO = 0.12, 0.3
 # The suggestion threshold rises with the root of all types' noise, within these bounds.
@@ -44,7 +46,7 @@ class HeldOut:
         mean = (triggers.clip(0, 2).sum() + USUAL_STRENGTH * USUAL_EXAMPLES) / (
             len(triggers) + USUAL_EXAMPLES
         )
-        scale = float(mean**SCALE_POWER)
+        scale = float(mean**SCALE_POWER * max(1, n_texts / MANY_TEXTS) ** MANY_TEXTS_POWER)
         unmarked = (margins[(roles == Role.UNMARKED) & is_own] + 1) / scale
         return cls(
             scale,
