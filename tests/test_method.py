@@ -87,7 +87,7 @@ def test_decoding_covers_each_salient_span_once(seed, k):
     for group in groups:
         assert 1 <= len(group) <= k and group == sorted(group, key=lambda one: -one.score)
         assert all(one.score == scores[one.span, one.type] > 0 for one in group)
-    accepted = accept(spans, scores, salience, 0.7)
+    accepted = accept(spans, scores, salience, np.ones((3, 3), bool), 0.7)
     rows = {one.span for one in accepted}
     assert all(one.score >= 0.7 for one in accepted)
     assert not any(overlap(*pair) for pair in combinations(rows, 2))

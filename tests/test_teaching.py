@@ -51,6 +51,20 @@ def test_old_texts_dont_count_against_later_types(blank):
     assert ("sued", "Lawsuit") in events(nlp("It hired 3 and sued."))
 
 
+@pytest.mark.parametrize("was_chosen", [False, True])
+def test_a_new_type_displaces_an_old_one_only_if_someone_chose_between_them(blank, was_chosen):
+    nlp, text = blank(), "The firm bought shares."
+    doubts = [record(f"It bought {n} lunches.") for n in range(5)]
+    spacy_icd.teach(
+        nlp, [record(f"The {who} bought shares.", Old="bought") for who in "abc"] + doubts
+    )
+    assert events(nlp(text)) == [("bought", "Old")]
+    newer = [record(f"A {who} bought it.", New="bought") for who in "defghi"]
+    choice = {**record("It sold.", New="sold"), "checked_types": ["Old", "New"]}
+    spacy_icd.teach(nlp, newer + [choice] * was_chosen)
+    assert [label for _, label in events(nlp(text))] == (["New"] if was_chosen else ["New", "Old"])
+
+
 def test_a_rejection_holds_for_that_span_and_its_like(nlp):
     text, similar = "The bank hired an auditor.", "The bank hired an engineer."
     assert events(nlp(text)) == events(nlp(similar)) == [("hired", "Hire")]

@@ -101,9 +101,10 @@ def _opinion(
 ) -> Opinion:
     settings, spans = recommender.settings, candidates.spans
     scores, salience = model(states, spans, settings.alpha, settings.advice_weight)
-    scores = scores[:, columns(model.labels, labels)]
+    own = columns(model.labels, labels)
+    scores, rivals = scores[:, own], model.rivals[own][:, own]
     starts, ends = candidates.offsets
-    accepted = accept(spans, scores.numpy(), salience.numpy(), settings.threshold)
+    accepted = accept(spans, scores.numpy(), salience.numpy(), rivals, settings.threshold)
     events = [Trigger(int(starts[row]), int(ends[row]), labels[type]) for row, type, _ in accepted]
     marked = (candidates.place(trigger).index for trigger in record.triggers)
     rows = sorted({*(one.span for one in accepted), *(row for row in marked if row is not None)})
@@ -114,6 +115,6 @@ def _opinion(
         features = output.features
         # Where the heads lead, their own logits are there even for spans that they'd not propose.
         led = [label for label in labels if model.says.get(label) == Say.LEAD]
-        own = output.type_logits.log_softmax(1)[:, 1:]
-        logits[:, columns(labels, led)] = own[:, columns(model.says, led)]
+        type_logits = output.type_logits.log_softmax(1)[:, 1:]
+        logits[:, columns(labels, led)] = type_logits[:, columns(model.says, led)]
     return Opinion(events, rows, features, logits)

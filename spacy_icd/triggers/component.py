@@ -119,14 +119,13 @@ class TriggerRecommender(Stored):
 
     def predict(self, docs: Sequence[Doc]) -> list[Results]:
         model = self.model  # Teaching swaps the model, and a batch should see only one.
-        labels = model.labels
-        if not labels:
+        if not model.labels:
             return [([], []) for _ in docs]
         by_doc = split_documents(docs)
         sentences = [sentence for own in by_doc for sentence in own]
         order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
         scored = self.score_passages([sentences[i] for i in order], model)
-        decoded = {i: self._decode(*one, labels) for i, one in zip(order, scored, strict=True)}
+        decoded = {i: self._decode(*one, model) for i, one in zip(order, scored, strict=True)}
         results: list[Results] = []
         for own, stop in zip(by_doc, accumulate(map(len, by_doc)), strict=True):
             parts = [decoded[i] for i in range(stop - len(own), stop)]
@@ -256,8 +255,8 @@ class TriggerRecommender(Stored):
             loss = loss + self.teacher.loss(exercise.record, output, list(self.model.says))
         return loss
 
-    def _decode(self, candidates: Candidates, scored: Scores, labels: Sequence[str]) -> Results:
-        spans, passage = candidates.spans, candidates.passage
+    def _decode(self, candidates: Candidates, scored: Scores, model: TriggerModel) -> Results:
+        spans, passage, labels = candidates.spans, candidates.passage, model.labels
         scores, salience = scored.scores.numpy(), scored.salience.numpy()
 
         def candidate(choice: Choice) -> Candidate:
@@ -266,8 +265,8 @@ class TriggerRecommender(Stored):
             return Candidate(Span(passage.doc, start, end, label), label, choice.score)
 
         groups = suggest(spans, scores, salience, self.settings.k)
-        events = list(map(candidate, accept(spans, scores, salience, self.settings.threshold)))
-        return events, [list(map(candidate, group)) for group in groups]
+        events = accept(spans, scores, salience, model.rivals, self.settings.threshold)
+        return list(map(candidate, events)), [list(map(candidate, group)) for group in groups]
 
     def _write(self, folder: Path) -> Mapping[str, Any]:
         model = self.model.write(folder)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .candidates import Spans
 
-# A span's further types are accepted only if their log-odds reach this share of its best.
+# A type is accepted beside its rivals only if its log-odds reach this share of their best.
 RIVAL_SHARE = 0.6
 
 
@@ -40,16 +40,20 @@ def suggest(spans: Spans, scores: np.ndarray, salience: np.ndarray, k: int) -> l
 
 
 def accept(
-    spans: Spans, scores: np.ndarray, salience: np.ndarray, threshold: float
+    spans: Spans, scores: np.ndarray, salience: np.ndarray, rivals: np.ndarray, threshold: float
 ) -> list[Choice]:
-    """The best salient spans at or above the threshold that don't overlap, with their types."""
+    """The best salient spans at or above the threshold that don't overlap, with their types.
+
+    `rivals` is [types, types]: whether one type may displace the other on a span.
+    """
     best = scores.max(1)
     choices = []
     for row in sorted(_apart(spans, np.where((best >= threshold) & (salience > 0), best, 0))):
-        odds = _log_odds(scores[row]) - _log_odds(np.array(threshold))
-        types = np.argsort(-odds, kind="stable")
-        rivals = types[1:][odds[types[1:]] >= RIVAL_SHARE * odds.max()]
-        choices += [_choice(scores, row, column) for column in (types[0], *rivals)]
+        types = np.flatnonzero((scores[row] >= threshold) & (scores[row] > 0))
+        types = types[np.argsort(-scores[row, types], kind="stable")]
+        odds = (_log_odds(scores[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
+        to_beat = (odds * rivals[np.ix_(types, types)]).max(1)
+        choices += [_choice(scores, row, one) for one in types[odds >= RIVAL_SHARE * to_beat]]
     return choices
 
 

@@ -4,9 +4,11 @@ import copy
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -49,6 +51,25 @@ class TriggerModel:
     @property
     def labels(self) -> list[str]:
         return list(dict.fromkeys([*self.exemplars.labels, *self._with_say(Say.LEAD)]))
+
+    @cached_property
+    def rivals(self) -> np.ndarray:
+        """Which pairs of types someone has chosen between, [types, types].
+
+        Other pairs may well share their triggers, so a new type doesn't displace an old one.
+        """
+        labels = self.labels
+        chosen_from: dict[frozenset[str], set[str]] = {}
+        for lesson in self.exemplars.lessons:
+            for options in (lesson.checked, lesson.ruled_out):
+                chosen_from.setdefault(options, set()).update(filter(lesson.marks, lesson.roles))
+        places = {label: column for column, label in enumerate(labels)}
+        pairs = np.eye(len(labels), dtype=bool)
+        pairs[columns(labels, self._with_say(Say.LEAD))] = True
+        for groups in chosen_from.items():
+            one, other = ([places[name] for name in group if name in places] for group in groups)
+            pairs[np.ix_(one, other)] = True
+        return pairs | pairs.T
 
     @torch.no_grad()
     def __call__(self, states: Tensor, spans: Spans, alpha: float, advice_weight: float) -> Scores:
