@@ -54,7 +54,7 @@ def test_old_texts_dont_count_against_later_types(blank):
 @pytest.mark.parametrize("was_chosen", [False, True])
 def test_a_new_type_displaces_an_old_one_only_if_someone_chose_between_them(blank, was_chosen):
     nlp, text = blank(), "The firm bought shares."
-    doubts = [record(f"It bought {n} lunches.") for n in range(5)]
+    doubts = [record(f"It bought {n} lunches.") for n in range(14)]
     spacy_icd.teach(
         nlp, [record(f"The {who} bought shares.", Old="bought") for who in "abc"] + doubts
     )
