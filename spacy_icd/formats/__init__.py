@@ -6,8 +6,25 @@ from pathlib import Path
 
 from ..records import Record
 from ..storage import replacing
-from . import docbin, duee, event_table, fewfc, jsonl, phee, plain_text
-from .files import json_objects, suffix_of
+from . import (
+    brat,
+    conll,
+    docbin,
+    doccano,
+    duee,
+    event_table,
+    fewfc,
+    jsonl,
+    label_studio,
+    maven,
+    omnievent,
+    phee,
+    plain_text,
+    prodigy,
+    table,
+    textee,
+)
+from .recognition import format_by_name, format_of
 
 Reader = Callable[[Path], Iterator[Record]]
 Writer = Callable[[Iterable[Record], Path], None]
@@ -18,6 +35,16 @@ READERS: dict[str, Reader] = {
     "duee": duee.read,
     "fewfc": fewfc.read,
     "phee": phee.read,
+    "omnievent": omnievent.read,
+    "textee": textee.read,
+    "maven": maven.read,
+    "label_studio": label_studio.read,
+    "doccano": doccano.read,
+    "prodigy": prodigy.read,
+    "brat": brat.read,
+    "conll": conll.read,
+    "csv": table.read,
+    "tsv": table.read,
     "text": plain_text.read,
 }
 WRITERS: dict[str, Writer] = {
@@ -25,12 +52,13 @@ WRITERS: dict[str, Writer] = {
     "docbin": docbin.write,
     "duee": duee.write,
     "fewfc": fewfc.write,
+    "label_studio": label_studio.write,
+    "doccano": doccano.write,
+    "prodigy": prodigy.write,
+    "brat": brat.write,
+    "conll": conll.write,
     "csv": event_table.write,
 }
-_BY_SUFFIX = {".spacy": "docbin", ".txt": "text", ".csv": "csv"}
-_JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
-# A key that only one JSON format has at the top of an object.
-_BY_KEY = {"events": "jsonl", "event_list": "duee", "content": "fewfc", "context": "phee"}
 
 
 def read(path: str | Path, format: str | None = None) -> list[Record]:
@@ -44,15 +72,15 @@ def stream(path: str | Path, format: str | None = None) -> Iterator[Record]:
         raise ValueError(f"{path}: there is no such file. Check the path.")
     if not (path.is_file() or path.is_dir()):
         raise ValueError(f"{path}: a pipe or device can't be read twice. Save it to a file.")
-    return _choose(READERS, format or _format_of(path), path, "read")(path)
+    return _choose(READERS, format or format_of(path), path, "--from")(path)
 
 
 def write(records: Iterable[Record], path: Path, format: str | None = None) -> int:
     """Write a whole file or, on any error, leave what was there. Returns the number of records."""
-    suffix = suffix_of(path)
-    format = format or ("jsonl" if suffix in _JSON_SUFFIXES else _BY_SUFFIX.get(suffix, suffix))
-    writer = _choose(WRITERS, format, path, "write")
-    if path.is_dir():
+    writer = _choose(WRITERS, format or format_by_name(path), path, "--to")
+    if writer is brat.write:
+        brat.check_output(path)
+    elif path.is_dir():
         raise ValueError(f"{path} is a folder. Name a file to write.")
     counter = count()
     with replacing(path) as draft:
@@ -60,24 +88,15 @@ def write(records: Iterable[Record], path: Path, format: str | None = None) -> i
     return next(counter)
 
 
-def _choose(table: dict[str, Callable], format: str, path: Path, verb: str) -> Callable:
-    if format.lower() not in table:
+def _choose(known: dict[str, Callable], format: str, path: Path, option: str) -> Callable:
+    if _name(format) not in known:
+        verb = "read" if known is READERS else "write"
         raise ValueError(
-            f"{path}: can't {verb} the format {format!r}. Name one of: {', '.join(table)}."
+            f"{path}: can't {verb} the format {format!r}. "
+            f"Name one with {option}: {', '.join(known)}."
         )
-    return table[format.lower()]
+    return known[_name(format)]
 
 
-def _format_of(path: Path) -> str:
-    suffix = suffix_of(path)
-    if path.is_dir():
-        return "text"
-    if suffix not in _JSON_SUFFIXES:
-        return _BY_SUFFIX.get(suffix, suffix)
-    # Unlabelled objects look alike in several formats, so the first telling one decides.
-    for _, data in json_objects(path):
-        keys = {key.strip().lower() for key in data} if isinstance(data, dict) else set()
-        for key, format in _BY_KEY.items():
-            if key in keys and ("text" in keys) == (format in ("jsonl", "duee")):
-                return format
-    return "jsonl"
+def _name(format: str) -> str:
+    return format.lower().replace("-", "_").replace("labelstudio", "label_studio")

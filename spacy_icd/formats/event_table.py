@@ -27,6 +27,11 @@ def _sentence(text: str, offsets: Any) -> str:
     return text[offsets.get("start") : offsets.get("end")] if isinstance(offsets, dict) else text
 
 
+def plain(cell: str) -> str:
+    """A cell as it was before it was made inert."""
+    return cell[1:] if _inert(cell[1:]) == cell else cell
+
+
 def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from running text as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))

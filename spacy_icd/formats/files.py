@@ -4,6 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -11,10 +12,14 @@ from typing import IO, Any
 
 import chardet
 
-from ..records import Record
+from ..records import MAX_TEXT_LENGTH, Record
 
 MAX_LINE_LENGTH = 200_000_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
+
+
+class Refusal(ValueError):
+    """Bad data, with its cause and remedy. `layout` adds the place."""
 
 
 def suffix_of(path: Path) -> str:
@@ -46,6 +51,22 @@ def lines(path: Path, newline: str | None = None) -> Iterator[tuple[int, str]]:
         raise ValueError(f"{path}: the gzip file is damaged ({error}). Copy it again.") from None
 
 
+def document_text(path: Path) -> str:
+    """The file with its own line ends, so offsets fit it; reading stops past the limit."""
+    text = ""
+    for _, line in lines(path, newline=""):
+        text += line
+        if len(text) > MAX_TEXT_LENGTH:
+            break
+    return text
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files in and below a folder, relative to it, without the hidden ones."""
+    names = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    return [name for name in names if not any(part.startswith(".") for part in name.parts)]
+
+
 def json_objects(path: Path) -> Iterator[tuple[str, Any]]:
     """The values of a JSON Lines file, or of a file that is one JSON array or object."""
     numbered = lines(path)
@@ -53,36 +74,58 @@ def json_objects(path: Path) -> Iterator[tuple[str, Any]]:
     filled = ((n, text) for n, line in numbered if (text := line.strip().lstrip("\ufeff")))
     for first, start in islice(filled, 1):
         if start.startswith("[") or start == "{":
-            whole = _parse("".join([start, "\n", *(line for _, line in numbered)]), path, first)
+            whole = parse_json("".join([start, "\n", *(line for _, line in numbered)]), path, first)
             for number, value in enumerate(whole if isinstance(whole, list) else [whole], 1):
                 yield f"{path}: item {number}", value
         else:
             for number, text in chain([(first, start)], filled):
-                yield f"{path}:{number}", _parse(text, path, number)
+                yield f"{path}:{number}", parse_json(text, path, number)
+
+
+@contextmanager
+def layout(origin: str, format: str) -> Iterator[None]:
+    """Turn whatever goes wrong in another format's data into a ValueError that names its place."""
+    try:
+        yield
+    except Refusal as error:
+        raise ValueError(f"{origin}: {error}") from None
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        problem = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(
+            f"{origin}: this is not in {format}'s layout ({problem}). "
+            "Correct it, or name the file's format with --from."
+        ) from None
 
 
 def converted(path: Path, format: str, convert: Callable[[Any], Any]) -> Iterator[Record]:
     """The records that `convert` makes of another format's objects."""
     for origin, data in json_objects(path):
-        try:
+        with layout(origin, format):
             record = convert(data)
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            problem = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise ValueError(
-                f"{origin}: this is not in {format}'s layout ({problem}). "
-                "Correct it, or name the file's format."
-            ) from None
         yield Record.parse(record, origin)
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """The objects in what may be a list, for looking at data of unknown shape."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def without(data: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value for key, value in data.items() if key not in keys}
 
 
-def write_json_lines(objects: Iterable[Any], path: Path) -> None:
+def to_json(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False)
+
+
+def write_text(parts: Iterable[str], path: Path) -> None:
     # A lone surrogate in a key that passes through is written as its JSON escape.
     with open_file(path, "wt", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        file.writelines(json.dumps(data, ensure_ascii=False) + "\n" for data in objects)
+        file.writelines(parts)
+
+
+def write_json_lines(objects: Iterable[Any], path: Path) -> None:
+    write_text((to_json(data) + "\n" for data in objects), path)
 
 
 def _bounded_lines(file: IO[Any]) -> Iterator[Any]:
@@ -96,7 +139,7 @@ def _encoding(path: Path) -> str:
     return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
 
 
-def _parse(text: str, path: Path, line: int) -> Any:
+def parse_json(text: str, path: Path, line: int) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

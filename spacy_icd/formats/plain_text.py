@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..records import MAX_TEXT_LENGTH, Record
-from .files import lines, suffix_of
+from ..records import Record
+from .files import document_text, lines, suffix_of, visible_files
 
 _DOCUMENT_SUFFIXES = (".txt", ".text", ".md", "")
 
@@ -20,8 +20,7 @@ def _lines(path: Path) -> Iterator[Record]:
 
 
 def _documents(folder: Path) -> Iterator[Record]:
-    names = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    visible = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    visible = visible_files(folder)
     for name in visible:
         if suffix_of(name) not in _DOCUMENT_SUFFIXES:
             raise ValueError(
@@ -30,15 +29,5 @@ def _documents(folder: Path) -> Iterator[Record]:
             )
     for name in visible:
         yield Record.parse(
-            {"id": name.as_posix(), "text": _text(folder / name)}, str(folder / name)
+            {"id": name.as_posix(), "text": document_text(folder / name)}, str(folder / name)
         )
-
-
-def _text(path: Path) -> str:
-    """The file with its own line ends, so offsets fit it; reading stops past the limit."""
-    text = ""
-    for _, line in lines(path, newline=""):
-        text += line
-        if len(text) > MAX_TEXT_LENGTH:
-            break
-    return text

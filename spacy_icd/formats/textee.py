@@ -1,0 +1,26 @@
+"""TextEE: `event_mentions`, whose triggers are placed in tokens."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..records import Record
+from .files import converted, without
+from .offsets import Event
+from .tokens import Tokenized
+
+
+def read(path: Path) -> Iterator[Record]:
+    return converted(path, "TextEE", _to_record)
+
+
+def _to_record(data: dict[str, Any]) -> dict[str, Any]:
+    tokenized = Tokenized.of(data["tokens"], data.get("text"))
+    events = [_to_event(mention, tokenized) for mention in data["event_mentions"]]
+    return {"text": tokenized.text, **without(data, "text", "event_mentions"), "events": events}
+
+
+def _to_event(data: dict[str, Any], tokenized: Tokenized) -> Event:
+    trigger = data["trigger"]
+    event = tokenized.event(data["event_type"], trigger["start"], trigger["end"], trigger["text"])
+    return without(data, "event_type", "trigger") | event
