@@ -156,6 +156,7 @@ def test_what_a_task_says_of_its_text(data, expected, read):
         ("label_studio", task(ITEM, text=f" {TEXT}"), "give ' fire', not 'fired'"),
         ("label_studio", {"data": {"title": "A", "body": TEXT}}, "which of .* is the text"),
         ("label_studio", {"text": TEXT, "kind": "Hire", "annotation_id": 1}, "Export as JSON"),
+        ("label_studio", task(ITEM | {"type": "spans"}), "'spans' results can't be read"),
         ("prodigy", {"text": TEXT, "answer": "maybe"}, "accept, reject, ignore"),
         ("textee", OBJECTS["textee"] | {"tokens": TOKENS[1:]}, "give 'Lee', not the trigger"),
         ("maven", OBJECTS["maven"] | {"content": []}, "no sentence 0"),
@@ -194,7 +195,7 @@ def test_prodigys_tokens_settle_the_unit(read):
 
 def test_maven_gives_a_record_a_sentence(read):
     quoted = {"sentence": 'He said "go".', "tokens": ["He", "said", "``", "go", "''", "."]}
-    mention = {"trigger_word": "go", "sent_id": 1, "offset": [3, 4]}
+    mention = {"trigger_word": "go", "sent_id": "1", "offset": [3.0, "4"]}
     document = {"content": [{"sentence": "Hi!", "tokens": ["Hi", "!"]}, quoted]}
     found = read(document | {"events": [{"type": "Go", "mention": [mention]}]}, document)
     assert [r.text for r in found] == ["Hi!", 'He said "go".'] * 2
@@ -207,7 +208,7 @@ def test_brat_takes_entities_only_where_there_are_no_events(brat, save):
     assert spacy_icd.read(folder)[0].triggers == [(0, 4, "Org")]
     save("Acme let Lee go.", name="b.txt", folder=folder)
     save("E1\tJob:End:T2 \nT2\tJob:End 5 8;13 15\tlet go\n", name="b.ann", folder=folder)
-    save("It rained.", name="c.txt", folder=folder)
+    save("It rained.", name="c.TXT", folder=folder)
     a, b, c = spacy_icd.read(folder)
     assert (a["events"], b.triggers, c.is_labelled) == ([], [(5, 15, "Job:End")], False)
     assert spacy_icd.read(folder / "b.ann") == spacy_icd.read(folder / "b.txt", "brat") == [b]

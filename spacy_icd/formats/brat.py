@@ -36,15 +36,28 @@ class _Manifest(NamedTuple):
 
 def read(path: Path) -> Iterator[Record]:
     folder = path if path.is_dir() else path.parent
-    files = visible_files(path) if path.is_dir() else [Path(path.name)]
-    names = sorted({file.with_suffix(".txt") for file in files if file.suffix in (".txt", ".ann")})
-    if not names:
+    files = visible_files(path) if path.is_dir() else _beside(path)
+    texts, anns = (
+        {
+            file.with_suffix("").as_posix(): folder / file
+            for file in files
+            if file.suffix.lower() == end
+        }
+        for end in (".txt", ".ann")
+    )
+    if orphans := sorted(anns.keys() - texts.keys()):
+        raise ValueError(f"{anns[orphans[0]]}: its text is missing. Put its .txt file beside it.")
+    if not texts:
         raise ValueError(f"{path}: found no .txt or .ann file. Name one, or a folder of them.")
     manifest = _manifest(folder)
-    annotated = [ann for name in names if (ann := (folder / name).with_suffix(".ann")).is_file()]
-    has_events = any(_EVENT.fullmatch(line) for ann in annotated for _, line in _lines(ann))
-    for name in names:
-        yield _document(folder, name, manifest, has_events)
+    has_events = any(_EVENT.fullmatch(line) for ann in anns.values() for _, line in _lines(ann))
+    for name, txt in texts.items():
+        text = document_text(txt)
+        found = _events(anns[name], text, has_events) if name in anns else None
+        origin = str(anns.get(name, txt))
+        with layout(origin, "brat"):
+            record = _to_record(name, text, found, manifest)
+        yield Record.parse(record, origin)
 
 
 def check_output(folder: Path) -> None:
@@ -82,20 +95,18 @@ def _manifest(folder: Path) -> _Manifest:
     return _Manifest({}, {})
 
 
-def _document(folder: Path, name: Path, manifest: _Manifest, has_events: bool) -> Record:
-    txt, ann = folder / name, (folder / name).with_suffix(".ann")
-    if not txt.is_file():
-        raise ValueError(f"{ann}: its text is missing. Put {txt.name} beside it.")
-    text, origin = document_text(txt), str(ann if ann.is_file() else txt)
-    found = _events(ann, text, has_events) if ann.is_file() else None
-    stem = name.with_suffix("").as_posix()
-    with layout(origin, "brat"):
-        extras = manifest.documents.get(stem, {"id": stem})
-        events = None
-        if found is not None and (found or not extras.get(_UNLABELLED)):
-            events = [e | {"type": manifest.types.get(e["type"], e["type"])} for e in found]
-        record = unpacked({"text": text, **without(extras, _UNLABELLED)}, events)
-    return Record.parse(record, origin)
+def _beside(path: Path) -> list[Path]:
+    return [Path(file.name) for file in path.parent.iterdir() if file.stem == path.stem]
+
+
+def _to_record(
+    name: str, text: str, found: list[Event] | None, manifest: _Manifest
+) -> dict[str, Any]:
+    extras = manifest.documents.get(name, {"id": name})
+    events = None
+    if found is not None and (found or not extras.get(_UNLABELLED)):
+        events = [e | {"type": manifest.types.get(e["type"], e["type"])} for e in found]
+    return unpacked({"text": text, **without(extras, _UNLABELLED)}, events)
 
 
 def _lines(ann: Path) -> Iterator[tuple[str, str]]:

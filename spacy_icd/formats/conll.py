@@ -40,7 +40,8 @@ def write(records: Iterable[Record], path: Path) -> None:
 def _blocks(path: Path) -> Iterator[_Block]:
     for is_filled, group in groupby(lines(path), lambda line: bool(line[1].strip())):
         numbered = list(group)
-        rows, extras = [], None
+        rows: list[list[str]] = []
+        extras = None
         for number, line in numbered if is_filled else ():
             if line.startswith(_RECORD):
                 extras = parse_json(line.removeprefix(_RECORD), path, number)
@@ -93,7 +94,9 @@ def _from_record(record: Record) -> str:
     with layout(record.origin, "CoNLL"):
         # An O would say that someone had looked, so unlabelled text has only its comment.
         rows = list(_tagged(record)) if record.is_labelled else []
-    extras = packed(record) | ({"events": []} if record.is_labelled and not rows else {})
+    extras: dict[str, Any] = packed(record) | (
+        {"events": []} if record.is_labelled and not rows else {}
+    )
     is_plain = rows and extras == {"text": Tokenized.of([token for token, _ in rows]).text}
     comment = "" if is_plain and record.text[0] != "\ufeff" else f"{_RECORD}{to_json(extras)}\n"
     return comment + "".join(f"{token}\t{tag}\n" for token, tag in rows) + "\n"

@@ -21,6 +21,7 @@ from .files import (
 from .offsets import UNIT_KEY, Event, distinct, located, marked
 
 _CHOICES = "types"
+_CONTENTS = {"labels", "choices"}
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 
 
@@ -134,13 +135,13 @@ def _text_key(data: dict[str, Any], result: list[dict]) -> str:
     for key in (*targets, "text", *(names if len(names) == 1 else ())):
         if key in names:
             return key
-    raise Refusal(f'it is unclear which of {list(data)} is the text. Name that key "text".')
+    raise Refusal(f'it is unclear which of {list(data)} is the text. Put it under "text".')
 
 
 def _events(text: str, result: list[dict], unit: str | None = None) -> list[Event]:
     spans, choices = [], []
     for item in result:
-        kind = item["type"].lower()
+        kind = item["type"].strip().lower()
         if kind == "labels":
             value = item["value"]
             if not value["labels"]:
@@ -152,7 +153,7 @@ def _events(text: str, result: list[dict], unit: str | None = None) -> list[Even
         elif kind == "choices":
             # A choice that has offsets is an attribute of that span.
             choices += [] if "start" in item["value"] else type_only(item["value"]["choices"])
-        elif kind.endswith(("labels", "taxonomy")):
+        elif kind.endswith(("labels", "taxonomy")) or item.get("value", {}).keys() & _CONTENTS:
             raise Refusal(f"{kind!r} results can't be read. Use <Labels> or <Choices> on <Text>.")
     return distinct([*located(text, spans, unit), *choices])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..records import Record
 from .files import Refusal, json_objects, layout, without
+from .offsets import whole
 from .tokens import Tokenized
 
 
@@ -26,7 +27,7 @@ def _to_records(document: dict[str, Any]) -> list[dict[str, Any]]:
     records = [record | {"events": []} for record in records]
     for event in document["events"]:
         for mention in event["mention"]:
-            number, (first, stop) = mention["sent_id"], mention["offset"]
+            number, (first, stop) = whole(mention["sent_id"]), mention["offset"]
             if number not in range(len(sentences)):
                 raise Refusal(f'there is no sentence {number!r}. Count "sent_id" from 0.')
             found = sentences[number].event(event["type"], first, stop, mention["trigger_word"])

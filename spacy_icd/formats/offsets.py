@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -14,13 +15,24 @@ Span = tuple[int, int]
 Event = dict[str, Any]
 
 
+def whole(value: Any) -> int:
+    # Spreadsheets and data frames write 5 as "5.0" or "5E+00".
+    with suppress(ValueError):
+        if (number := float(str(value))).is_integer():
+            return int(number)
+    given = "nothing" if value is None else repr(value)
+    raise Refusal(f"an offset must be a whole number, not {given:.40}. Give both offsets.")
+
+
 def marked(name: Any, start: Any, end: Any, words: Any = None) -> Event:
     """An event as another tool has it, with offsets in a unit that is not known yet."""
-    return {"type": name, "start": _whole(start), "end": _whole(end), "trigger": words}
+    return {"type": name, "start": whole(start), "end": whole(end), "trigger": words}
 
 
 def located(text: str, events: Sequence[Event], unit: str | None = None) -> list[Event]:
     """`marked` events in code points, by the way of counting that fits all of them."""
+    if not isinstance(text, str):
+        raise Refusal(f"the text is {text!r:.40}, not a string. Add the text.")
     if unit not in (None, *UNITS):
         raise Refusal(f'"{UNIT_KEY}" is {unit!r:.40}. Make it "{CODE_POINTS}" or "{UTF16}".')
     if not events:
@@ -114,10 +126,3 @@ def _misfit(text: str, event: Event) -> str:
         f"the offsets {start}-{end} {problem}. Count all spans of a text in one unit, from 0 and "
         "with the end excluded; if the text was edited after labelling, restore it."
     )
-
-
-def _whole(value: Any) -> int:
-    # Spreadsheets and data frames write 5 as "5.0".
-    if match := re.fullmatch(r"\s*(-?\d{1,18})(?:[.,]0{1,2})?\s*", str(value)):
-        return int(match[1])
-    raise Refusal(f"an offset must be a whole number, not {value!r:.40}. Give both offsets.")

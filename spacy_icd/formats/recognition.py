@@ -25,8 +25,10 @@ def format_by_name(path: Path) -> str:
 
 def format_of(path: Path) -> str:
     if path.is_dir():
-        return "brat" if any(name.suffix == ".ann" for name in visible_files(path)) else "text"
-    if path.suffix == ".ann":
+        return (
+            "brat" if any(name.suffix.lower() == ".ann" for name in visible_files(path)) else "text"
+        )
+    if path.suffix.lower() == ".ann":
         return "brat"
     format = format_by_name(path)
     return _json_format(path) if format == "jsonl" else format

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..records import EVENT_KEYS, Record
 from . import event_table
 from .files import MAX_LINE_LENGTH, Refusal, layout, lines, without
-from .offsets import UNIT_KEY, Event, distinct, located, marked
+from .offsets import UNIT_KEY, Event, distinct, located, marked, whole
 
 _HEADER_LINES = 50
 _NO_SEPARATOR = "\x1f"
@@ -156,7 +156,7 @@ def _events(row: dict[str, str]) -> list[Event]:
     if start is None and end is None:
         return [{"type": name, "trigger": word}]
     if word and end is None:
-        end = str(marked(name, start, 0)["start"] + len(word))
+        end = str(whole(start) + len(word))
     return located(row["text"], [marked(name, start, end, word)], _value(row, UNIT_KEY))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 from .files import Refusal
-from .offsets import Event, Span
+from .offsets import Event, Span, whole
 
 # Scripts and punctuation that are written without spaces.
 UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef\U00020000-\U0003ffff"
@@ -38,7 +38,8 @@ class Tokenized(NamedTuple):
             text += token
         return cls(tokens, text, spans)
 
-    def event(self, name: Any, first: int, stop: int, words: str | None = None) -> Event:
+    def event(self, name: Any, first: Any, stop: Any, words: str | None = None) -> Event:
+        first, stop = whole(first), whole(stop)
         if not 0 <= first < stop <= len(self.tokens):
             raise Refusal(
                 f"the offsets {first}-{stop} are no span of these {len(self.tokens)} tokens. "
