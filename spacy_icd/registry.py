@@ -112,21 +112,21 @@ def build_transformer(name: str | None = None) -> Any:
 
 @registry.misc("spacy_icd.default_words.v1")
 def make_default_words() -> Callable:
-    from .triggers.words import default_words
+    from .words import default_words
 
     return default_words
 
 
 @registry.misc("spacy_icd.token_words.v1")
 def make_token_words() -> Callable:
-    from .triggers.words import token_words
+    from .words import token_words
 
     return token_words
 
 
 @registry.misc("spacy_icd.pkuseg_words.v1")
 def make_pkuseg_words(pipeline: str = "zh_core_web_sm") -> Callable:
-    from .triggers.words import PkusegWords
+    from .words import PkusegWords
 
     return PkusegWords(pipeline)
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import srsly
 from safetensors import SafetensorError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STATE = "state.json"
 
 

@@ -16,10 +16,10 @@ from spacy_icd.sentences import split_sentences
 from spacy_icd.triggers import losses
 from spacy_icd.triggers.candidates import Candidates, Spans
 from spacy_icd.triggers.decoding import accept, suggest
-from spacy_icd.triggers.exemplars import svm
+from spacy_icd.triggers.exemplars import expansions, lessons, svm
 from spacy_icd.triggers.heads import Output
 from spacy_icd.triggers.soft_labels import soft_labels, tag_pattern
-from spacy_icd.triggers.words import default_words
+from spacy_icd.words import default_words
 
 TOKENIZERS = {lang: spacy.blank(lang) for lang in ("en", "zh")}
 
@@ -100,7 +100,8 @@ def test_the_svm_reaches_its_optimum(n_rows):
     vectors = torch.randn(n_rows, 8, generator=torch.Generator().manual_seed(0))
     vectors /= vectors.norm(dim=1, keepdim=True)
     signs = torch.where(vectors[:, 0] > 0.2, 1.0, -1.0)
-    weights = svm.solve(svm.Problem(vectors, signs, signs + 1.1, torch.full([n_rows], 0.2)))
+    problem = svm.Problem(vectors, signs, signs + 1.1, torch.full([n_rows], 0.2))
+    weights = svm.solve(problem, likely=torch.arange(n_rows) % 7 == n_rows % 9)
     misses = (signs * (signs + 1.1 - svm.expand(vectors, vectors, weights))).clamp(min=0)
     assert torch.allclose(0.2 * weights * signs, misses, atol=2e-3)
     assert 0 < (weights != 0).sum() < n_rows
@@ -132,3 +133,18 @@ def test_sentences_cover_any_text_and_candidates_stay_in_theirs(lang, text):
                 == one[int(first) : int(stop)].text
                 == one.text[start:end].strip()
             )
+
+
+@given(st.integers(0, 1_000))
+def test_the_shortcut_is_exact_wherever_a_margin_matters_and_never_too_low(seed):
+    generator = torch.Generator().manual_seed(seed)
+    rows = lessons.make_rows(torch.randn(300, 12, generator=generator))
+    weights = torch.randn(2, 30, generator=generator) / 3 - 0.1
+    weights[:, 0] = 2
+    types = [expansions.Expansion(rows[i * 30 :][:30], weights[i]) for i in range(2)]
+    quick = expansions.Panel(types).margins(lessons.vectors_of(rows), expansions.priors_of(rows))
+    full = torch.stack([one.margins(rows) for one in types], 1)
+    matters = quick >= expansions.EXACT_FROM
+    assert matters.any()
+    assert torch.allclose(quick[matters], full[matters], atol=1e-4)
+    assert (quick >= full - 1e-4).all()

@@ -3,7 +3,7 @@ import spacy
 from helpers import behaviour, events, f1, recommender, record, same, sample, unchecked
 
 import spacy_icd
-from spacy_icd.triggers.exemplars import store
+from spacy_icd.triggers.exemplars import fitting, store
 
 LAID_OFF = [
     record(f"The {who} laid off staff.", Layoff="laid")
@@ -105,7 +105,7 @@ def test_teaching_twice_counts_once(nlp):
 
 @pytest.mark.parametrize("own_texts", [200, 6])
 def test_forgetting_gives_the_scores_of_never_having_learned(blank, own_texts, monkeypatch):
-    monkeypatch.setattr(store, "MAX_OWN_TEXTS", own_texts)
+    monkeypatch.setattr(fitting, "MAX_OWN_TEXTS", own_texts)
     unwanted = [*sample(2)[::2], *sample(1)[::5], *sample(3, "dev")]
     with_them, without = blank(), blank()
     for batch in (sample(1), sample(2), sample(3, "dev"), sample(3)):

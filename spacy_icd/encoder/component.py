@@ -24,7 +24,7 @@ from ..storage import Stored
 from .cache import StateCache
 from .defaults import default_encoder, default_layers
 from .network import Network
-from .windows import MAX_PIECES, Window, cut_windows
+from .windows import MAX_PIECES, Window, Windows, cut_windows
 
 MOMENTS = "moments.safetensors"
 
@@ -77,10 +77,13 @@ class Encoder(Stored):
         sentences = [sentence for passage in passages for sentence in split_sentences(passage)]
         if not sentences:
             return torch.zeros(0, self.network.width)
+        windows = self.cut(sentences)
+        return torch.nn.functional.normalize(windows.to_tokens(self.network(windows.ids)), dim=1)
+
+    def cut(self, sentences: Sequence[Span]) -> Windows:
         # RoBERTa keeps two of its positions for padding.
         positions = getattr(self.network.model.config, "max_position_embeddings", MAX_PIECES) - 2
-        windows = cut_windows(sentences, self.model.tokenizer, min(MAX_PIECES, positions))
-        return torch.nn.functional.normalize(windows.to_tokens(self.network(windows.ids)), dim=1)
+        return cut_windows(sentences, self.model.tokenizer, min(MAX_PIECES, positions))
 
     def initialize(
         self,

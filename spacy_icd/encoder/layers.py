@@ -29,6 +29,10 @@ class Layers:
     def blocks(self) -> Any:
         return self.model.get_submodule(self._path)
 
+    def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """The input of the first layer."""
+        return _with_module(self.model, self._path, nn.ModuleList())(ids, attention_mask=mask)[0]
+
     def run(
         self, ids: Tensor, mask: Tensor, last: int, first: int = 1, below: Tensor | None = None
     ) -> dict[int, Tensor]:

@@ -14,6 +14,9 @@ from .cache import StateCache
 from .layers import Layers
 from .windows import Window, batch_windows
 
+# What a pass gives: the layers read, mixed, and the raw layer that the classifier starts from.
+MIXED, BRANCH = "mixed", "branch"
+
 
 class Network:
     """The frozen part's output is cached; any layers that are training run on top of it."""
@@ -27,6 +30,7 @@ class Network:
         # The mean and spread of each layer read, since a few dimensions would drown the rest.
         self.moments = torch.empty(len(self.read), 2, self.width)
         self.frozen_depth = self.read[-1]
+        self.branch: int | None = None
         self.fingerprint = 0
 
     @property
@@ -63,21 +67,53 @@ class Network:
                 states |= zip(batch, self._trainable(batch, states), strict=True)
         return [states[window] for window in windows]
 
-    def _frozen(self, windows: Sequence[Window]) -> dict[Window, Tensor]:
-        keys = {one: digest(self.fingerprint, self.frozen_depth, one) for one in windows}
+    def branch_states(self, windows: Sequence[Window]) -> list[Tensor]:
+        """The raw output of the layer that the classifier branches off from."""
+        distinct = list(dict.fromkeys(windows))
+        if self._is_branch_frozen:
+            states = self._frozen(distinct, BRANCH)
+        else:
+            states = {}
+            for batch in batch_windows(distinct):
+                states |= _unpadded(batch, self._run(batch, MIXED, BRANCH)[BRANCH])
+        return [states[window] for window in windows]
+
+    @property
+    def _is_branch_frozen(self) -> bool:
+        return self.branch is not None and not (
+            self.is_training and (self.branch > self.frozen_depth or not self.frozen_depth)
+        )
+
+    def _frozen(self, windows: Sequence[Window], wanted: str = MIXED) -> dict[Window, Tensor]:
+        """One pass fills the cache with every output, whichever was asked for first."""
+        outputs = (MIXED, BRANCH) if self._is_branch_frozen else (MIXED,)
+        keys = {one: self._key(wanted, one) for one in windows}
         found = self.cache.get(list(keys.values()))
-        computed = {}
-        for batch in batch_windows([one for one in windows if keys[one] not in found]):
-            with torch.no_grad():
-                states = self.layers.run(*self._pad(batch), last=self.frozen_depth)
-                output = self._mix(states)
-                if self.is_training:
-                    output = torch.cat([output, states[self.frozen_depth]], -1)
-            for window, row in zip(batch, output.cpu(), strict=True):
-                computed[keys[window]] = row[: len(window)].half()
+        computed = {
+            self._key(name, window): states
+            for batch in batch_windows([one for one in windows if keys[one] not in found])
+            for name, padded in self._run(batch, *outputs).items()
+            for window, states in _unpadded(batch, padded).items()
+        }
         self.cache.put(computed)
         found |= computed
         return {window: found[key] for window, key in keys.items()}
+
+    def _key(self, output: str, window: Window) -> int:
+        source = self.frozen_depth if output == MIXED else [output, self.branch]
+        return digest(self.fingerprint, source, window)
+
+    @torch.no_grad()
+    def _run(self, batch: Sequence[Window], *outputs: str) -> dict[str, Tensor]:
+        branch = (self.branch or 0) if BRANCH in outputs else 0
+        ids, mask = self._pad(batch)
+        states = self.layers.run(ids, mask, last=max(self.frozen_depth, branch))
+        mixed = self._mix({n: one for n, one in states.items() if n <= self.frozen_depth})
+        if self.is_training:
+            mixed = torch.cat([mixed, states[self.frozen_depth]], -1)
+        if BRANCH not in outputs:
+            return {MIXED: mixed}
+        return {MIXED: mixed, BRANCH: states[branch] if branch else self.layers.embed(ids, mask)}
 
     def _trainable(self, batch: Sequence[Window], frozen: dict[Window, Tensor]) -> list[Tensor]:
         mixed_below, below = torch.zeros(()), None
@@ -111,3 +147,7 @@ class Network:
         if self.model.get_input_embeddings().embedding_dim != self.width:
             numbers.discard(0)
         return sorted(numbers)
+
+
+def _unpadded(batch: Sequence[Window], padded: Tensor) -> dict[Window, Tensor]:
+    return {one: row[: len(one)].half() for one, row in zip(batch, padded.cpu(), strict=True)}

@@ -26,6 +26,8 @@ class Windows(NamedTuple):
     pieces: Tensor
     tokens: Tensor
     n_tokens: int
+    # The number of each window's sentence.
+    owners: list[int]
 
     def to_tokens(self, states: Sequence[Tensor]) -> Tensor:
         """Sum each token's pieces. A token with none, such as white space, gets zeros."""
@@ -65,6 +67,7 @@ def cut_windows(sentences: Sequence[Span], tokenizer: Any, max_pieces: int) -> W
         torch.from_numpy(np.concatenate(pieces)),
         torch.from_numpy(np.concatenate(tokens)),
         int(first_tokens[-1]),
+        encoded["overflow_to_sample_mapping"],
     )
 
 

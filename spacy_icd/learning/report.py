@@ -96,7 +96,8 @@ def _missing(labels: Iterable[str], others: Iterable[str]) -> list[str]:
 
 def _same_examples(one: Detector, other: Detector) -> bool:
     def given(detector: Detector) -> list[int]:
-        return detector.hard["span"][detector.hard["role"] >= Role.REJECTED].tolist()
+        hard = detector.misses.hard
+        return hard["span"][hard["role"] >= Role.REJECTED].tolist()
 
     return one is other or (one.draft is other.draft and given(one) == given(other))
 

@@ -14,7 +14,7 @@ from torch.nn.functional import embedding_bag
 
 from ..records import Trigger
 from ..sentences import token_offsets
-from .words import Word, WordSource
+from ..words import Word, WordSource
 
 # Punctuation that may stand inside a trigger, as in "take-over" or "M&A".
 _JOINERS = frozenset("-‐‑–/&'’")

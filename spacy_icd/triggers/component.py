@@ -21,13 +21,13 @@ from ..optimizing import apply_gradients
 from ..records import Record, trigger_types
 from ..sentences import batch_by_length, split_documents
 from ..storage import Stored
+from ..words import WordSource
 from .candidates import Candidates, join
 from .decoding import Choice, accept, suggest
 from .heads import Heads, Output
 from .losses import TriggerLoss
 from .model import Scores, TriggerModel
 from .soft_labels import Targets, make_targets, tag_pattern
-from .words import WordSource
 
 # Sentences are scored this many tokens at a time, which bounds memory for any text.
 CHUNK_TOKENS = 1_024

@@ -4,8 +4,7 @@ A draft is fitted on the type's own texts. Rows of other texts join only if the 
 wrong, and the final weights are fitted on those and the draft's rows.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,44 +13,24 @@ from torch import Tensor
 from ..candidates import Spans
 from . import svm
 from .calibration import HeldOut
+from .expansions import Expansion, priors_of
 from .lessons import Role, concatenate, select, vectors_of
+from .screening import Misses
 
-# A span's margin before any evidence, by its Shape. Triggers are fitted to 1, the rest to -1.
-PRIORS = torch.tensor([-1.1, -1.45, -1.45, -1.7])
 # The share of its strength that a span keeps under a stronger one, by its Shape.
 SHADE = torch.tensor([1, 0.5, 0.25, 0.15])
 # How cheaply a row may miss its target, by its Role.
 SLACK = np.array([0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2], np.float32)
 CORRECTION_SLACK = 0.02
-# A row of another text joins the fit if the draft misses its target by more than this.
-HARD_MISS = 0.2
-MAX_HARD_ROWS = 2_000
-
-
-@dataclass(frozen=True, eq=False)
-class Expansion:
-    rows: np.ndarray
-    weights: Tensor
-
-    @cached_property
-    def vectors(self) -> Tensor:
-        return vectors_of(self.rows)
-
-    @cached_property
-    def support(self) -> "Expansion":
-        """Without the rows that weigh nothing."""
-        used = (self.weights != 0).numpy()
-        return Expansion(select(self.rows, used), self.weights[used])
-
-    def margins(self, rows: np.ndarray) -> Tensor:
-        return _priors(rows) + svm.expand(vectors_of(rows), self.vectors, self.weights)
+MAX_OTHER_ROWS = 2_000
+MANY_FAINT_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
     own_texts: tuple[int, ...]
     draft: Expansion
-    hard: np.ndarray
+    misses: Misses
     final: Expansion
     held_out: HeldOut
 
@@ -78,34 +57,51 @@ def explain_away(strengths: Tensor, spans: Spans) -> Tensor:
     return strengths.minimum(strengths * factors[:, None])
 
 
-def fit_draft(rows: np.ndarray, is_partial: bool) -> Expansion:
+def fit_draft(rows: np.ndarray, is_partial: bool, near: Detector | None = None) -> Expansion:
     """A draft on part of a type's texts keeps every row, as further triggers will lift them."""
-    weights = svm.solve(_problem(rows))
+    likely = np.isin(rows["span"], near.draft.support.rows["span"] if near else [])
+    weights = svm.solve(_problem(rows), torch.from_numpy(likely))
     keep = (weights != 0).numpy() | _is_positive(rows) | is_partial
     return Expansion(select(rows, keep), weights[keep])
 
 
-def hard_rows(draft: Expansion, rows: np.ndarray) -> np.ndarray:
-    misses = 1 - _signs(rows) * draft.support.margins(rows)
-    return select(rows, (misses > HARD_MISS).numpy() | (rows["role"] == Role.REJECTED))
-
-
-def fit_detector(own_texts: tuple[int, ...], draft: Expansion, hard: np.ndarray) -> Detector:
-    """`hard` is in the order of teaching; the newest rows are used, and rejections first."""
-    newest = np.argsort(hard["role"] == Role.REJECTED, kind="stable")[-MAX_HARD_ROWS:]
-    rows = concatenate([draft.rows, select(hard, newest)])
+def fit_detector(
+    own_texts: tuple[int, ...], draft: Expansion, misses: Misses, near: Detector | None = None
+) -> Detector:
+    """`near` is an earlier fit of the type. It saves time, and doesn't change the result."""
+    others = _used(misses)
+    if near and near.draft is draft and _keys(others) == _keys(_used(near.misses)):
+        return replace(near, misses=misses)
+    rows = concatenate([draft.rows, others])
     problem = _problem(rows)
-    weights = svm.solve(problem) if len(hard) else draft.weights
-    texts = torch.from_numpy(rows["text"].copy())
-    margins = (_priors(rows) + svm.held_out(problem, weights, texts)).numpy()
     is_own = np.arange(len(rows)) < len(draft.rows)
+    likely = np.isin(rows["span"], (near.final if near else draft.support).rows["span"])
+    weights = svm.solve(problem, torch.from_numpy(likely)) if len(others) else draft.weights
+    texts = torch.from_numpy(rows["text"].copy())
+    margins = (priors_of(rows) + svm.held_out(problem, weights, texts)).numpy()
     held_out = HeldOut.measure(margins, rows["role"], is_own, len(own_texts))
-    return Detector(own_texts, draft, hard, Expansion(rows, weights).support, held_out)
+    return Detector(own_texts, draft, misses, Expansion(rows, weights).support, held_out)
+
+
+def _used(misses: Misses) -> np.ndarray:
+    """The newest rows: rejections first, and faint ones last.
+
+    Every example that is checked for all types gives most of them a faint row. So once they are
+    many, their number is rounded down, and the type is refitted only as it grows by a quarter.
+    """
+    hard, faint = misses
+    step = 1 if len(faint) < MANY_FAINT_ROWS else 1 << len(faint).bit_length() - 3
+    ranked = select(hard, np.argsort(hard["role"] == Role.REJECTED, kind="stable"))
+    return concatenate([faint[: len(faint) // step * step], ranked])[-MAX_OTHER_ROWS:]
+
+
+def _keys(rows: np.ndarray) -> tuple[bytes, bytes]:
+    return rows["span"].tobytes(), rows["role"].tobytes()
 
 
 def _problem(rows: np.ndarray) -> svm.Problem:
     signs = _signs(rows)
-    return svm.Problem(vectors_of(rows), signs, signs - _priors(rows), _slack(rows))
+    return svm.Problem(vectors_of(rows), signs, signs - priors_of(rows), _slack(rows))
 
 
 def _slack(rows: np.ndarray) -> Tensor:
@@ -135,7 +131,3 @@ def _is_positive(rows: np.ndarray) -> np.ndarray:
 
 def _signs(rows: np.ndarray) -> Tensor:
     return torch.from_numpy(_is_positive(rows)).float() * 2 - 1
-
-
-def _priors(rows: np.ndarray) -> Tensor:
-    return PRIORS[rows["shape"].astype(np.int64)]

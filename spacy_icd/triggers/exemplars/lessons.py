@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from ...labels import merged_names
 from ...records import Record, digest
@@ -45,7 +44,8 @@ def make_rows(vectors: Tensor) -> np.ndarray:
 
 
 def vectors_of(rows: np.ndarray) -> Tensor:
-    return normalize(torch.from_numpy(rows["vector"].astype(np.float32)), dim=1)
+    vectors = torch.from_numpy(rows["vector"].astype(np.float32))
+    return vectors.mul_(1 / torch.linalg.vector_norm(vectors, dim=1, keepdim=True).clamp(min=1))
 
 
 def concatenate(parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -113,6 +113,10 @@ class Lesson:
         return replace(
             self, roles=roles, checked=whole(self.checked), ruled_out=whole(self.ruled_out)
         )
+
+
+# Each text's versions, oldest first, by the text's hash and in the order of teaching.
+Texts = Mapping[int, tuple[Lesson, ...]]
 
 
 def make_name(words: str, states: Tensor) -> np.ndarray:

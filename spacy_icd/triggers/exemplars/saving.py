@@ -9,8 +9,10 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from .calibration import HeldOut
-from .detector import Detector, Expansion
+from .detector import Detector
+from .expansions import Expansion
 from .lessons import Lesson, concatenate, row_type, select
+from .screening import Misses
 from .store import Exemplars
 
 FILE = "exemplars.safetensors"
@@ -25,7 +27,8 @@ def write_exemplars(store: Exemplars, folder: Path) -> dict[str, Any] | None:
     for number, one in enumerate(store.detectors.values()):
         for part, used in (
             ("draft", one.draft.rows),
-            ("hard", one.hard),
+            ("hard", one.misses.hard),
+            ("faint", one.misses.faint),
             ("final", one.final.rows),
         ):
             arrays[f"{number}.{part}.span"] = used["span"].copy()
@@ -83,6 +86,8 @@ def read_exemplars(state: dict[str, Any] | None, folder: Path) -> Exemplars:
     places = {span: place for place, span in enumerate(rows["span"].tolist())}
 
     def used(prefix: str) -> np.ndarray:
+        if prefix.endswith("faint") and f"{prefix}.span" not in arrays:
+            return rows[:0]  # Format 1 keeps faint rows among the hard ones.
         spans = arrays[f"{prefix}.span"].tolist()
         found = select(rows, np.array([places[span] for span in spans], np.int64))
         found["role"] = arrays[f"{prefix}.role"]
@@ -95,7 +100,7 @@ def read_exemplars(state: dict[str, Any] | None, folder: Path) -> Exemplars:
         label: Detector(
             tuple(one["own_texts"]),
             expansion(f"{number}.draft"),
-            used(f"{number}.hard"),
+            Misses(used(f"{number}.hard"), used(f"{number}.faint")),
             expansion(f"{number}.final"),
             HeldOut(**one["held_out"]),
         )

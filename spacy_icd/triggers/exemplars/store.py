@@ -3,29 +3,26 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..candidates import Pooling, Spans
-from . import svm
 from .calibration import suggestion_strength
-from .detector import PRIORS, Detector, explain_away, fit_detector, fit_draft, hard_rows
-from .lessons import Lesson, Role, concatenate, evidence, select, vectors_of
+from .detector import Detector, explain_away
+from .expansions import PRIORS, Panel
+from .fitting import fit_types, own_texts, revise_types
+from .lessons import Lesson, Role, Texts, concatenate, evidence, select, vectors_of
 
-MAX_OWN_TEXTS = 200
 MAX_BYTES = 240 * 2**20
-
-Texts = Mapping[int, tuple[Lesson, ...]]
 
 
 @dataclass(frozen=True, eq=False)
 class Exemplars:
     """Immutable: every change returns a new store, so a failed one leaves nothing behind."""
 
-    # Each text's versions, oldest first, by the text's hash and in the order of teaching.
     texts: Texts = field(default_factory=dict)
     # A row for each type's name.
     names: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -52,17 +49,19 @@ class Exemplars:
     def suggestion_strength(self) -> float:
         return suggestion_strength([one.held_out for one in self.detectors.values()])
 
+    @cached_property
+    def _panel(self) -> Panel:
+        return Panel(one.final for one in self.detectors.values())
+
     def strengths(self, states: Tensor, spans: Spans) -> Tensor:
         """The evidence for each span and type."""
+        pool = Pooling(spans, states)
         # A span's cosines are sums of its tokens', so the large products are per token.
-        pool, priors = Pooling(spans, states), PRIORS[spans.shapes]
-        columns = [
-            one.strengths(
-                priors + svm.kernel(pool(states @ one.final.vectors.T)) @ one.final.weights
-            )
-            for one in self.detectors.values()
-        ]
-        return explain_away(torch.stack(columns, 1), spans)
+        margins = self._panel.margins(
+            pool.vectors, PRIORS[spans.shapes], lambda others: pool(states @ others.T)
+        )
+        scales = torch.tensor([one.held_out.scale for one in self.detectors.values()])
+        return explain_away((margins + 1) / scales, spans)
 
     @cached_property
     def corrections(self) -> dict[str, Tensor]:
@@ -100,16 +99,16 @@ class Exemplars:
             key: tuple(lesson.relabelled(sources) for lesson in versions)
             for key, versions in self.texts.items()
         }
-        names, detectors = {}, {}
+        names, detectors, merged = {}, {}, {}
         for new, olds in sources.items():
             if named := [old for old in olds if old in self.names]:
                 names[new] = self.names[new if new in named else named[0]]
-                is_merged = len(olds) > 1
-                detector = (
-                    _fit(new, texts, names[new]) if is_merged else self.detectors.get(olds[0])
-                )
-                if detector:
-                    detectors[new] = detector
+                if len(olds) > 1:
+                    merged[new] = own_texts(new, texts)
+                elif olds[0] in self.detectors:
+                    detectors[new] = self.detectors[olds[0]]
+        detectors |= fit_types(merged, texts, names, {})
+        detectors = {new: detectors[new] for new in sources if new in detectors}
         useful = {
             key: versions
             for key, versions in texts.items()
@@ -125,7 +124,7 @@ class Exemplars:
         used = {
             span
             for one in self.detectors.values()
-            for rows in (one.draft.rows, one.hard)
+            for rows in (one.draft.rows, *one.misses)
             for span in rows["span"].tolist()
         }
         texts = dict(self.texts)
@@ -142,19 +141,23 @@ class Exemplars:
         texts = {key: versions for key, versions in {**self.texts, **changes}.items() if versions}
         touched = [one for key in changes for one in (*self.texts.get(key, ()), *changes[key])]
         named = dict.fromkeys(label for lesson in touched for label in lesson.roles)
-        detectors = {}
-        for label in dict.fromkeys([*self.detectors, *named]):
-            detector = self.detectors.get(label)
-            if detector is None:
-                detector = _fit(label, texts, self.names[label]) if label in self.names else None
-            elif any(lesson.concerns(label) for lesson in touched):
-                own = _own_texts(label, texts) if label in named else detector.own_texts
-                if own != detector.own_texts or any(key in changes for key in own):
-                    detector = _fit(label, texts, self.names[label])
-                else:
-                    detector = _revise(label, detector, changes)
-            if detector:
-                detectors[label] = detector
+        refit, revised, detectors = {}, {}, {}
+        labels = [
+            label for label in dict.fromkeys([*self.detectors, *named]) if label in self.names
+        ]
+        for label in labels:
+            old = self.detectors.get(label)
+            if old and not any(lesson.concerns(label) for lesson in touched):
+                detectors[label] = old
+                continue
+            own = old.own_texts if old and label not in named else own_texts(label, texts)
+            if old and own == old.own_texts and changes.keys().isdisjoint(own):
+                revised[label] = old
+            else:
+                refit[label] = own
+        detectors |= revise_types(revised, changes, texts)
+        detectors |= fit_types(refit, texts, self.names, self.detectors)
+        detectors = {label: detectors[label] for label in labels if label in detectors}
         # An overruled mark returns if its correction is forgotten, and then needs its name.
         names = {
             label: name
@@ -174,40 +177,6 @@ def _with_version(versions: tuple[Lesson, ...], lesson: Lesson) -> tuple[Lesson,
     fuller = max(twin, lesson, key=lambda one: len(one.rows))
     merged = replace(fuller, checked=twin.checked | lesson.checked, ruled_out=twin.ruled_out)
     return (*(one for one in versions if one is not twin), merged)
-
-
-def _own_texts(label: str, texts: Texts) -> tuple[int, ...]:
-    def has_trigger(versions: Sequence[Lesson]) -> bool:
-        return any(label in lesson.roles for lesson in versions) and any(
-            (rows["role"] == Role.MARKED).any() for rows in evidence(versions, label)
-        )
-
-    return tuple(islice((key for key in texts if has_trigger(texts[key])), MAX_OWN_TEXTS))
-
-
-def _fit(label: str, texts: Texts, name: np.ndarray) -> Detector | None:
-    own = _own_texts(label, texts)
-    if not own:
-        return None
-    draft = fit_draft(concatenate([name, *_evidence(label, texts, own)]), len(own) == MAX_OWN_TEXTS)
-    others = _evidence(label, texts, (key for key in texts if key not in own))
-    blocks = [concatenate(others[i : i + 256]) for i in range(0, len(others), 256)]
-    hard = concatenate([name[:0], *(hard_rows(draft, block) for block in blocks)])
-    return fit_detector(own, draft, hard)
-
-
-def _revise(label: str, detector: Detector, changes: Texts) -> Detector:
-    """Follow changes to other texts, which leave the draft as it is."""
-    kept = select(detector.hard, ~np.isin(detector.hard["text"], list(changes)))
-    fresh = concatenate([kept[:0], *_evidence(label, changes, changes)])
-    added = hard_rows(detector.draft, fresh)
-    if len(kept) == len(detector.hard) and not len(added):
-        return detector
-    return fit_detector(detector.own_texts, detector.draft, concatenate([kept, added]))
-
-
-def _evidence(label: str, texts: Texts, keys: Iterable[int]) -> list[np.ndarray]:
-    return [rows for key in keys for rows in evidence(texts[key], label)]
 
 
 def _keeping(lesson: Lesson, used: set[int]) -> Lesson:

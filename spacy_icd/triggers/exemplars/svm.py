@@ -30,11 +30,14 @@ def expand(vectors: Tensor, support: Tensor, weights: Tensor) -> Tensor:
     return torch.cat([kernel(block @ support.T) @ weights for block in vectors.split(2_048)])
 
 
-def solve(problem: Problem) -> Tensor:
-    """Each row's weight in the expansion, by Newton steps on a growing working set."""
+def solve(problem: Problem, likely: Tensor) -> Tensor:
+    """Each row's weight in the expansion, by Newton steps on a growing working set.
+
+    The set starts from the positives and the rows that are `likely` to get a weight.
+    """
     vectors, signs, targets, _ = problem
     weights = torch.zeros(len(vectors))
-    working = signs > 0 if len(vectors) > 512 else signs != 0
+    working = (signs > 0) | likely if likely.any() or len(vectors) > 512 else signs != 0
     for _ in range(_MAX_STEPS):
         rows = working.nonzero()[:, 0]
         weights[rows] = _newton(Problem(*(part[rows] for part in problem)), weights[rows] != 0)

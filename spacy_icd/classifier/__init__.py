@@ -1,0 +1,1 @@
+"""The event classifier: which types a sentence has, learned from types alone."""

@@ -1,0 +1,28 @@
+"""What earlier releases saved must keep opening. The fixtures are never regenerated."""
+
+import pytest
+import spacy
+from helpers import ROOT, events, read_lines, record
+
+import spacy_icd
+from spacy_icd import pipelines
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
+def test_a_pipeline_of_each_format_opens_predicts_and_learns(folder, tmp_path):
+    nlp = spacy.load(folder / "pipeline")
+    expected = read_lines(folder / "expected.jsonl")
+    assert any(one["events"] for one in expected)
+    found = pipelines.predict(nlp, spacy_icd.read(folder / "expected.jsonl"))
+    for old, new in zip(expected, found, strict=True):
+        assert new["events"] == [
+            one | {"score": pytest.approx(one["score"], abs=0.01)} for one in old["events"]
+        ]
+        assert new.get("cats", {}) == pytest.approx(old.get("cats", {}), abs=0.01)
+
+    text = "The company said workers will go."
+    spacy_icd.teach(nlp, [record(text, Statement="said") | {"checked_types": ["Layoff"]}])
+    nlp.to_disk(tmp_path)
+    assert ("said", "Statement") in events(spacy.load(tmp_path)(text))
