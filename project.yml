@@ -1,6 +1,6 @@
 title: "Incremental event detection"
 description: >
-  Train a trigger recommender round by round, each round adding event types, and package it.
+  Train an event detector round by round, each round adding event types, and package it.
   To change a variable, name the folder: `spacy project run incremental . --vars.lang zh`.
 
 vars:
@@ -10,12 +10,17 @@ vars:
   output: "training"
   # A Hugging Face name or folder. Empty takes the language's default.
   encoder: ""
-  components: "trigger_recommender"
+  # Factory names, comma-separated. Empty takes those of the config: by default, all three.
+  components: ""
   # A pipeline to train on from, such as one that was taught. Empty starts a new one.
   base: ""
   config: "configs/default.cfg"
   # Overrides of the config, such as "training.max_epochs=5 system.seed=1".
   settings: ""
+  classifier_config: "configs/classifier.cfg"
+  # Unlabelled text to find new types in, and the pipeline that knows the old ones.
+  texts: "assets/sample/${vars.lang}/unlabelled.txt"
+  pipeline: "${vars.output}/model-final"
   name: "events"
   version: "0.1.0"
   packages: "packages"
@@ -72,11 +77,26 @@ commands:
         --lang '${vars.lang}' --encoder '${vars.encoder}' --components '${vars.components}'
         --base '${vars.base}' ${vars.settings}
 
+  - name: "classifier"
+    help: "Train the classifier alone, from train.jsonl and dev.jsonl in the data folder"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy icd classifier '${vars.classifier_config}' '${vars.data}'
+        --output '${vars.output}/classifier' --lang '${vars.lang}' --encoder '${vars.encoder}'
+        ${vars.settings}
+
+  - name: "discover"
+    help: "Propose new types in unlabelled text"
+    no_skip: true
+    script:
+      - "python -m spacy icd discover '${vars.pipeline}' '${vars.texts}' --output '${vars.output}/discovery'"
+
   - name: "package"
     help: "Build the wheels of the last pipeline and of the plugin"
     no_skip: true
     script:
       - >-
-        python -m spacy icd package '${vars.output}/model-final' --output '${vars.packages}'
+        python -m spacy icd package '${vars.pipeline}' --output '${vars.packages}'
         --name '${vars.name}' --version '${vars.version}'
       - "python -m pip wheel . --quiet --no-deps --wheel-dir '${vars.packages}'"

@@ -30,8 +30,9 @@ def parser(description: str | None, seeds: Sequence[int] = range(5)) -> Argument
     return result
 
 
-def blank(options: Any) -> Language:
-    nlp = spacy_icd.blank(options.lang, options.encoder)
+def blank(options: Any, *components: str, **config: Any) -> Language:
+    components = components or ("trigger_recommender",)
+    nlp = spacy_icd.blank(options.lang, options.encoder, components, config=config)
     nlp.get_pipe("icd_encoder").cache.file = options.cache
     return nlp
 
@@ -50,11 +51,12 @@ def train(
     output: Path,
     previous: Path | None,
     overrides: Mapping[str, Any],
+    components: Sequence[str] = ("trigger_recommender",),
 ) -> Language:
     """One round in this process, by the workflow's own training path."""
     cache = {"paths.cache": options.cache and str(options.cache)}
     first = fill_config(
-        DEFAULT_CONFIG, options.lang, options.encoder, overrides={**cache, **overrides}
+        DEFAULT_CONFIG, options.lang, options.encoder, components, {**cache, **overrides}
     )
     return train_round(round_config(first, files, None, previous), output)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import spacy_icd
 from spacy_icd import formats
-from spacy_icd.evaluation.metrics import count, summarise
+from spacy_icd.evaluation.counts import summarise
+from spacy_icd.evaluation.metrics import count
 from spacy_icd.records import Record
 
 FIRST_SHOTS, LATER_POOL, HELD_OUT, TYPES_A_ROUND = 70, 10, 20, 2

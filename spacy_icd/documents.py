@@ -4,8 +4,8 @@ Results are span groups with plain data in their `attrs`, so they survive DocBin
 multiprocessing; `doc._.suggestions` is a view on them.
 """
 
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any, NamedTuple, cast
 
@@ -16,6 +16,8 @@ from .sentences import sentences_of
 
 EVENTS = "events"
 SUGGESTIONS = "icd_suggestions"
+ATTENTION = "icd_attention"
+NOVELTY = "icd_novelty"
 # What a record holds beside its text and triggers, in `doc.user_data`.
 REST = "spacy_icd"
 
@@ -26,12 +28,26 @@ class Candidate(NamedTuple):
     score: float
 
 
+class Novelty(NamedTuple):
+    score: float
+    verdict: str  # known, deferred, novel or no_event
+    label: str | None  # The type of a known event.
+
+
 def set_results(
     doc: Doc, events: Sequence[Candidate], suggestions: Sequence[Sequence[Candidate]]
 ) -> None:
     doc.spans[EVENTS] = _group(doc, EVENTS, events)
     flat = [candidate for group in suggestions for candidate in group]
     doc.spans[SUGGESTIONS] = _group(doc, SUGGESTIONS, flat, sizes=list(map(len, suggestions)))
+
+
+def set_attention(doc: Doc, words: Sequence[Candidate]) -> None:
+    doc.spans[ATTENTION] = _group(doc, ATTENTION, words)
+
+
+def get_attention(doc: Doc) -> list[Candidate]:
+    return list(_candidates(doc, ATTENTION))
 
 
 def get_events(doc: Doc) -> list[Candidate]:
@@ -45,7 +61,35 @@ def get_suggestions(doc: Doc) -> list[list[Candidate]]:
     return [list(islice(candidates, size)) for size in doc.spans[SUGGESTIONS].attrs["sizes"]]
 
 
-def register_extensions() -> None:
+def set_novelty(doc: Doc, sentences: Sequence[tuple[Span, Novelty]]) -> None:
+    judged = [
+        Candidate(Span(doc, span.start, span.end, one.verdict), one.verdict, one.score)
+        for span, one in sentences
+    ]
+    labels, ends = [one.label for _, one in sentences], [span.end for span, _ in sentences]
+    doc.spans[NOVELTY] = _group(doc, NOVELTY, judged, labels=labels, ends=ends)
+
+
+def get_novelty(passage: Doc | Span) -> Novelty | None:
+    """Of the most novel sentence that the passage overlaps."""
+    span = passage[:]
+    if (group := span.doc.spans.get(NOVELTY)) is None:
+        return None
+    scores, labels, ends = (group.attrs[key] for key in ("scores", "labels", "ends"))
+    rows = range(bisect_right(ends, span.start), min(len(ends), bisect_left(ends, span.end) + 1))
+    return most_novel(Novelty(scores[row], group[row].label_, labels[row]) for row in rows)
+
+
+def most_novel(sentences: Iterable[Novelty]) -> Novelty:
+    return max(sentences, key=lambda one: one.score, default=Novelty(0.0, "no_event", None))
+
+
+def register_novelty() -> None:
+    Doc.set_extension("novelty", getter=get_novelty, force=True)
+    Span.set_extension("novelty", getter=get_novelty, force=True)
+
+
+def register_suggestions() -> None:
     Doc.set_extension("suggestions", getter=get_suggestions, force=True)
 
 
@@ -70,11 +114,15 @@ def predicted_record(doc: Doc) -> dict[str, Any]:
             },
         }
 
-    return {
-        "text": doc.text,
-        "events": list(map(event, get_events(doc))),
-        "suggestions": [list(map(event, group)) for group in get_suggestions(doc)],
-    }
+    record: dict[str, Any] = {"text": doc.text}
+    if SUGGESTIONS in doc.spans:
+        record["events"] = list(map(event, get_events(doc)))
+        record["suggestions"] = [list(map(event, group)) for group in get_suggestions(doc)]
+    if ATTENTION in doc.spans:
+        record["cats"] = {label: round(score, 4) for label, score in doc.cats.items()}
+    if novelty := get_novelty(doc):
+        record["novelty"] = novelty._replace(score=round(novelty.score, 4))._asdict()
+    return record
 
 
 def to_doc(record: Record, tokenized: Doc) -> Doc:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from .records import Record, trigger_types
+from .records import Record, event_types, trigger_types
 
 STRAY_MARKS = 2
 MAX_TYPES = 5_000
@@ -21,7 +21,7 @@ def infer_checked(records: Sequence[Record], known: Collection[str]) -> list[str
     silent = [record for record in records if record.is_labelled and "checked_types" not in record]
     marks = Counter(name for record in silent for name in sorted(record.types))
     if not marks:
-        return list(dict.fromkeys([*known, *trigger_types(records)]))
+        return list(dict.fromkeys([*known, *event_types(records)]))
 
     def throughout(count: int) -> bool:
         even_share = len(silent) / len(marks)
@@ -61,8 +61,8 @@ def name_words(label: str) -> str:
     return " ".join(_WORD_BREAK.split(last[-1])).strip().lower() or label
 
 
-def require_labels(records: Sequence[Record], source: object) -> None:
-    """Refuse data that says nothing about triggers."""
+def require_labels(records: Sequence[Record], source: object, needs_triggers: bool) -> None:
+    """Refuse data that there is nothing to learn from."""
     if not records:
         raise ValueError(f"{source}: there are no records. Add at least one example.")
     if not any(record.is_labelled or record.rejected for record in records):
@@ -71,10 +71,11 @@ def require_labels(records: Sequence[Record], source: object) -> None:
             f'{source}: no record has "events"; found only {", ".join(found)}. Put the triggers '
             'under "events" (in a DocBin, in doc.spans["events"]).'
         )
-    if any(r.unlocated_types for r in records) and not any(r.triggers for r in records):
+    if needs_triggers and event_types(records) and not trigger_types(records):
         raise ValueError(
             f"{source}: the events have types but no triggers, which the trigger recommender "
-            'needs. Give each event its "trigger", or its "start" and "end".'
+            'needs. Give each event its "trigger", or its "start" and "end"; or use the '
+            "event_classifier, which learns from types alone."
         )
 
 
@@ -82,7 +83,7 @@ def check_types(records: Iterable[Record], known: Collection[str]) -> None:
     """Refuse a type that differs from another only in letter case, and types past the limit."""
     spellings = {name.casefold(): name for name in known}
     for record in records:
-        named = {*record.types, *record.checked, *(trigger.type for trigger in record.rejected)}
+        named = {*record.types, *record.looked_for, *(trigger.type for trigger in record.rejected)}
         for name in sorted(named):
             other = spellings.setdefault(name.casefold(), name)
             if other != name and name not in known:

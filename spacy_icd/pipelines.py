@@ -1,6 +1,6 @@
 """Make, open, run and save pipelines that have our components."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,19 +8,20 @@ import spacy
 from spacy.language import Language
 
 from .documents import predicted_record
-from .records import RECORD_KEYS, Record
-from .registry import ENCODER, RECOMMENDER
+from .records import Record
+from .registry import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
 from .sentences import batch_by_length
 from .storage import replacing, restore
 
-COMPONENTS = (RECOMMENDER,)
+# In the order that they run.
+COMPONENTS = (RECOMMENDER, CLASSIFIER, NOVELTY)
 BATCH_CHARACTERS = 30_000
 
 
 def blank(
     lang: str,
     encoder: str | Path | None = None,
-    components: Sequence[str] = COMPONENTS,
+    components: Sequence[str] = (RECOMMENDER,),
     *,
     config: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Language:
@@ -32,7 +33,7 @@ def blank(
 def add_to(
     nlp: Language,
     encoder: str | Path | None = None,
-    components: Sequence[str] = COMPONENTS,
+    components: Sequence[str] = (RECOMMENDER,),
     *,
     config: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Language:
@@ -42,21 +43,27 @@ def add_to(
     """
     check_components(components)
     settings = {factory: dict(values) for factory, values in (config or {}).items()}
-    present = {nlp.get_pipe_meta(name).factory for name in nlp.component_names}
+    present = _names(nlp)
     if encoder is not None and ENCODER in present:
         raise ValueError(f"the pipeline already has its {ENCODER}. Leave out `encoder`.")
     if encoder is not None:
         settings.setdefault(ENCODER, {})["model"] = {"name": str(encoder)}
     added = []
     try:
-        for factory in dict.fromkeys([ENCODER, *components]):
-            if factory not in present:
-                nlp.add_pipe(factory, config=settings.get(factory, {}))
+        for factory in (ENCODER, *COMPONENTS):
+            if factory not in present and factory in (ENCODER, *components):
+                # The detector reads what the others have written.
+                before = _names(nlp).get(NOVELTY)
+                nlp.add_pipe(factory, config=settings.get(factory, {}), before=before)
                 added.append(factory)
         find_pipe(nlp, ENCODER).initialize()
+        if CLASSIFIER in added:
+            find_pipe(nlp, CLASSIFIER).initialize()
     except BaseException:
         for name in added:
             nlp.remove_pipe(name)
+        if ENCODER in present and CLASSIFIER in added:
+            find_pipe(nlp, ENCODER).branch_below(None)
         raise
     return nlp
 
@@ -78,25 +85,53 @@ def check_components(components: Sequence[str]) -> None:
 
 
 def find_pipe(nlp: Language, factory: str) -> Any:
-    for name in nlp.component_names:
-        if nlp.get_pipe_meta(name).factory == factory:
-            return nlp.get_pipe(name)
+    if pipe := optional_pipe(nlp, factory):
+        return pipe
     raise ValueError(
         f"the pipeline has no {factory} (it has {nlp.component_names}). "
         "Add our components with spacy_icd.add_to(nlp)."
     )
 
 
-def load(name: str | Path, encoder: str | None = None) -> Language:
-    """Open a folder, an installed package or `blank:LANG`."""
+def optional_pipe(nlp: Language, factory: str) -> Any:
+    name = _names(nlp).get(factory)
+    return nlp.get_pipe(name) if name else None
+
+
+def our_components(nlp: Language) -> dict[str, Any]:
+    """By factory name. There is at least one."""
+    present = [factory for factory in COMPONENTS if factory in _names(nlp)]
+    return {factory: find_pipe(nlp, factory) for factory in present or [RECOMMENDER]}
+
+
+def known_types(nlp: Language) -> list[str]:
+    components = our_components(nlp).values()
+    return list(dict.fromkeys(label for one in components for label in one.model.labels))
+
+
+def needs_triggers(factories: Collection[str]) -> bool:
+    """Whether an event that has only a type is of no use to these components."""
+    return RECOMMENDER in factories and CLASSIFIER not in factories
+
+
+def _names(nlp: Language) -> dict[str, str]:
+    """The first pipe of each factory."""
+    return {nlp.get_pipe_meta(name).factory: name for name in reversed(nlp.component_names)}
+
+
+def load(
+    name: str | Path, encoder: str | None = None, components: Sequence[str] | None = None
+) -> Language:
+    """Open a folder, an installed package or `blank:LANG`, and add any `components` it lacks."""
     if str(name).startswith("blank:"):
-        return blank(str(name).removeprefix("blank:"), encoder)
+        return blank(str(name).removeprefix("blank:"), encoder, components or (RECOMMENDER,))
     if encoder:
         raise ValueError(f"{name} has its own encoder. Choose one only for blank:LANG.")
     restore(Path(name))
     if not (Path(name) / "config.cfg").is_file() and not spacy.util.is_package(str(name)):
         raise ValueError(f"{name} is no pipeline. Give its folder, its package or blank:LANG.")
-    return spacy.load(name)
+    nlp = spacy.load(name)
+    return add_to(nlp, components=components) if components else nlp
 
 
 def predict(nlp: Language, records: Iterable[Record]) -> Iterator[Record]:
@@ -105,8 +140,7 @@ def predict(nlp: Language, records: Iterable[Record]) -> Iterator[Record]:
         with nlp.memory_zone():
             results = list(map(predicted_record, nlp.pipe(record.text for record in batch)))
         for record, result in zip(batch, results, strict=True):
-            passed = {key: value for key, value in record.items() if key not in RECORD_KEYS}
-            yield Record({"text": record.text, **passed, **result})
+            yield Record({"text": record.text, **record.unlabelled(**result)})
 
 
 def check_output(folder: Path) -> None:

@@ -41,6 +41,13 @@ class Record(dict[str, Any]):
         record.origin = self.origin
         return record
 
+    def unlabelled(self, **values: Any) -> Self:
+        """With the text and the keys that pass through, and `values`."""
+        record = self.changed()
+        for key in RECORD_KEYS[1:]:
+            record.pop(key, None)
+        return record.changed(**values)
+
     @property
     def text(self) -> str:
         return self["text"]
@@ -67,11 +74,21 @@ class Record(dict[str, Any]):
         return {event["type"] for event in self.get("events", ()) if "start" not in event}
 
     @property
+    def looked_for(self) -> frozenset[str]:
+        """The types that the text lacks unless it has an event of them."""
+        return frozenset(self.get("checked_types", ()) if self.is_labelled else ())
+
+    @property
     def checked(self) -> frozenset[str]:
         """The types whose triggers in this text are all marked."""
-        if not self.is_labelled or (self.unlocated_types and not self.triggers):
+        if self.unlocated_types and not self.triggers:
             return frozenset()
-        return frozenset(self.get("checked_types", ())) - self.unlocated_types
+        return self.looked_for - self.unlocated_types
+
+    @property
+    def speaks_of_types(self) -> bool:
+        """Whether the record says of any type that the text, or a span, has it or lacks it."""
+        return bool(self.types or self.looked_for or self.rejected)
 
     @property
     def is_informative(self) -> bool:
@@ -99,6 +116,11 @@ def triggers_of(events: Iterable[Mapping[str, Any]]) -> list[Trigger]:
 def trigger_types(records: Iterable[Record]) -> list[str]:
     """The types that have a trigger, in order of appearance."""
     return list(dict.fromkeys(trigger.type for record in records for trigger in record.triggers))
+
+
+def event_types(records: Iterable[Record]) -> list[str]:
+    """The types of all events, in order of appearance."""
+    return list(dict.fromkeys(e["type"] for record in records for e in record.get("events", ())))
 
 
 def event_of(text: str, trigger: Trigger) -> dict[str, Any]:

@@ -6,7 +6,7 @@ what it needs only when it is called.
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from spacy.language import Language
 from spacy.training import Example
@@ -14,6 +14,8 @@ from spacy.util import registry
 
 ENCODER = "icd_encoder"
 RECOMMENDER = "trigger_recommender"
+CLASSIFIER = "event_classifier"
+NOVELTY = "novelty_detector"
 
 
 @Language.factory(
@@ -100,6 +102,98 @@ def make_recommender(
     return TriggerRecommender(encoder, name, settings, words=words, loss=loss, scorer=scorer)
 
 
+@Language.factory(
+    CLASSIFIER,
+    assigns=["doc.cats", "doc.spans"],
+    default_config={
+        "prompt": "main",
+        "descriptions": {},
+        "layers": 0,
+        "attention": "readers",
+        "prompt_weight": 0.3,
+        "reading_weight": 0.1,
+        "learn_rate": 0.001,
+        "layer_rate": 0.0001,
+        "memory_size": 2,
+        "scorer": {"@scorers": "spacy_icd.sentence_scorer.v1"},
+    },
+    default_score_weights={"types_f": 1.0, "types_p": 0.0, "types_r": 0.0},
+)
+def make_classifier(
+    nlp: Language,
+    name: str,
+    prompt: str,
+    descriptions: dict[str, str],
+    layers: int,
+    attention: Literal["readers", "sentence", "full"],
+    prompt_weight: float,
+    reading_weight: float,
+    learn_rate: float,
+    layer_rate: float,
+    memory_size: int,
+    scorer: Callable,
+) -> Any:
+    from .classifier.component import EventClassifier
+    from .classifier.prompts import template_of
+    from .classifier.settings import Settings
+    from .classifier.towers import Attention
+    from .pipelines import find_pipe
+
+    settings = Settings(
+        template_of(prompt, nlp.lang or "xx"),
+        layers,
+        Attention(attention),
+        prompt_weight,
+        reading_weight,
+        learn_rate,
+        layer_rate,
+        memory_size,
+        descriptions,
+    )
+    encoder = find_pipe(nlp, ENCODER)
+    return EventClassifier(encoder, name, settings, make_doc=nlp.make_doc, scorer=scorer)
+
+
+@Language.factory(
+    NOVELTY,
+    assigns=["doc.spans", "doc._.novelty", "span._.novelty"],
+    default_config={"method": {"@misc": "spacy_icd.trigger_novelty.v1"}, "clustering": "gmm"},
+)
+def make_novelty_detector(
+    nlp: Language,
+    name: str,
+    method: Any,
+    clustering: Literal["gmm", "kmeans", "dbscan", "hierarchical"],
+) -> Any:
+    from .novelty.component import NoveltyDetector
+    from .pipelines import find_pipe, optional_pipe
+
+    return NoveltyDetector(
+        find_pipe(nlp, ENCODER),
+        name,
+        method=method,
+        clustering=clustering,
+        make_doc=nlp.make_doc,
+        find_recommender=partial(optional_pipe, nlp, RECOMMENDER),
+    )
+
+
+@registry.misc("spacy_icd.trigger_novelty.v1")
+def make_trigger_novelty() -> Any:
+    from .novelty.scorers import TriggerScorer
+
+    return TriggerScorer()
+
+
+@registry.misc("spacy_icd.reconstruction_novelty.v1")
+def make_reconstruction_novelty(
+    hidden: int = 256, latent: int = 32, steps: int = 150, constraint_weight: float = 1.0
+) -> Any:
+    from .novelty.autoencoder import ReconstructionScorer
+
+    return ReconstructionScorer(hidden, latent, steps, constraint_weight)
+
+
 @registry.architectures("spacy_icd.Transformer.v1")
 def build_transformer(name: str | None = None) -> Any:
     """A spacy-transformers model; with no name, the language's default."""
@@ -161,6 +255,13 @@ def make_trigger_scorer() -> Callable:
     return score_examples
 
 
+@registry.scorers("spacy_icd.sentence_scorer.v1")
+def make_sentence_scorer() -> Callable:
+    from .evaluation.sentence_metrics import score_examples
+
+    return score_examples
+
+
 @registry.readers("spacy_icd.Corpus.v1")
 def make_corpus(path: str | list[str] | None) -> Callable[[Language], Iterable[Example]]:
     """One file or several, in any format that `spacy_icd.read` takes; null for none."""
@@ -202,9 +303,10 @@ def make_distillation(
     feature_weight: float = 0.1, prediction_weight: float = 1.0, temperature: float = 2.0
 ) -> Callable:
     """For `[initialize] after_init`: attaches the last round's model as the teacher."""
-    from .learning.distillation import Weights, attach_teacher
+    from .learning.distillation import Weights
+    from .learning.round import distil
 
-    return partial(attach_teacher, weights=Weights(feature_weight, prediction_weight, temperature))
+    return partial(distil, weights=Weights(feature_weight, prediction_weight, temperature))
 
 
 @registry.callbacks("spacy_icd.replay.v1")

@@ -1,15 +1,21 @@
 """Sentences as the encoder reads them, found without annotating the Doc."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sized
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from spacy.tokens import Doc, Span
 
-Item = TypeVar("Item", bound=Sized)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MAX_TOKENS = 2_000
+# Sentences are scored this many tokens at a time, which bounds memory for any text.
+CHUNK_TOKENS = 1_024
+# A batch of long documents is cut to the tokens that as many sentences would have.
+USUAL_TOKENS = 40
 _CLOSERS = "\"'”’)）」』】]"
 _END = re.compile(
     rf"(?:[。！？]+|[.!?]+(?=[{re.escape(_CLOSERS)}]*(?:\s|$)))[{re.escape(_CLOSERS)}]*\s*"
@@ -44,13 +50,25 @@ def split_documents(docs: Iterable[Doc]) -> list[list[Span]]:
     return [split_sentences(doc) for doc in docs]
 
 
+def by_sentence(
+    docs: Iterable[Doc], judge: Callable[[Sequence[Span]], Iterable[Result]]
+) -> list[list[Result]]:
+    """A result for each sentence of each Doc. `judge` gets all of them, shortest first."""
+    by_doc = split_documents(docs)
+    sentences = [sentence for own in by_doc for sentence in own]
+    order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
+    found = dict(zip(order, judge([sentences[i] for i in order]), strict=True))
+    results = (found[i] for i in range(len(sentences)))
+    return [list(islice(results, len(own))) for own in by_doc]
+
+
 def sentences_of(doc: Doc) -> list[Span]:
     """The pipeline's own sentences if it finds any, or else ours."""
     return list(doc.sents) if doc.has_annotation("SENT_START") else split_sentences(doc)
 
 
 def batch_by_length(
-    items: Iterable[Item], size: int, length: Callable[[Item], int] = len
+    items: Iterable[Item], size: int, length: Callable[[Any], int] = len
 ) -> Iterator[list[Item]]:
     """Batches whose lengths add up to about `size`. Unlike spaCy's batcher, it keeps the order."""
     batch: list[Item] = []

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import srsly
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 FORMAT_VERSION = 2
@@ -35,6 +36,16 @@ def restore(target: Path) -> None:
     """Put a folder back if its writer was killed between the two steps of replacing it."""
     if not target.exists() and _displaced(target).is_dir():
         _displaced(target).rename(target)
+
+
+@contextmanager
+def exclusive(output: Path) -> Iterator[None]:
+    output.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(output / ".lock", blocking=False):
+            yield
+    except Timeout:
+        raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None
 
 
 def write_json(path: Path, data: Any) -> None:

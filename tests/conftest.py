@@ -6,7 +6,7 @@ import pytest
 import torch
 from helpers import SAMPLE, run_project, sample
 from hypothesis import settings
-from transformers import BertConfig, BertModel, BertTokenizer
+from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 import spacy_icd
 
@@ -21,7 +21,7 @@ def encoder(tmp_path_factory):
     pieces = {*re.findall(r"[a-z]+|\S", text), *letters, *(f"##{letter}" for letter in letters)}
     vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(pieces)]
     torch.manual_seed(0)
-    model = BertModel(
+    model = BertForMaskedLM(
         BertConfig(
             vocab_size=len(vocab),
             hidden_size=96,
@@ -31,7 +31,7 @@ def encoder(tmp_path_factory):
             max_position_embeddings=64,
         )
     )
-    model.embeddings.position_embeddings.weight.data *= 0.1
+    model.bert.embeddings.position_embeddings.weight.data *= 0.1
     folder = tmp_path_factory.mktemp("tiny-encoder")
     model.save_pretrained(folder)
     BertTokenizer({piece: number for number, piece in enumerate(vocab)}).save_pretrained(folder)

@@ -50,14 +50,14 @@ def none_word(lang: str) -> str:
     return _NONE.get(lang, "none")
 
 
-def to_pieces(template: str, tokenizer: Any) -> Prompt:
+def to_pieces(template: str, tokenizer: Any, mask_id: int) -> Prompt:
     """The prompt without its sentence. A soft token starts as one more mask."""
     ids: list[int] = []
     for part in _SLOT.split(template):
         if part == MASK:
             mask = len(ids)
         if part in (MASK, TOKEN):
-            ids.append(tokenizer.mask_token_id)
+            ids.append(mask_id)
         elif part != SENTENCE and part.strip():
             ids += tokenizer(f" {part.strip()}", add_special_tokens=False)["input_ids"]
     return Prompt(ids, mask)

@@ -11,9 +11,10 @@ from . import data, learn, use
 app = Typer(name="icd", help="Find events, and learn new types of them.", no_args_is_help=True)
 app.command()(data.convert)
 app.command()(learn.teach)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    learn.rounds
-)
+_WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_WITH_OVERRIDES)(learn.rounds)
+app.command(context_settings=_WITH_OVERRIDES)(learn.classifier)
+app.command()(use.discover)
 app.command()(use.predict)
 app.command()(use.evaluate)
 app.command()(use.package)

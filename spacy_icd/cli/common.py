@@ -12,6 +12,12 @@ Pipeline = Annotated[str, Argument(help="A folder, an installed package or blank
 From = Annotated[str | None, Option("--from", help="The input's format, if its file doesn't tell.")]
 To = Annotated[str | None, Option("--to", help="The output's format, if its name doesn't tell.")]
 Encoder = Annotated[str | None, Option(help="A Hugging Face name or folder, for a new pipeline.")]
+Components = Annotated[str | None, Option(help="Factory names, comma-separated.")]
+Lang = Annotated[str, Option(help="The texts' language.")]
+
+
+def split_names(names: str | None) -> list[str] | None:
+    return [name.strip() for name in names.split(",")] if names else None
 
 
 @contextmanager

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from .common import Encoder, From, Pipeline, plain_errors
+from .common import Components, Encoder, From, Lang, Pipeline, plain_errors, split_names
 
 
 def teach(
@@ -21,6 +21,7 @@ def teach(
         ),
     ] = None,
     encoder: Encoder = None,
+    components: Components = None,
     from_format: From = None,
 ) -> None:
     """Add types or examples, take them back, or change types."""
@@ -33,7 +34,7 @@ def teach(
         changes = dict(map(_change, relabel or ()))
         records = formats.read(data, from_format) if data else None
         pipelines.check_output(output)
-        nlp = pipelines.load(pipeline, encoder)
+        nlp = pipelines.load(pipeline, encoder, split_names(components))
         if changes:
             print(teaching.relabel(nlp, changes))
         if records is not None:
@@ -47,27 +48,49 @@ def rounds(
     config: Annotated[Path, Argument(help="The first round's config.")],
     data: Annotated[Path, Argument(help="A folder with round-1.train.jsonl and so on.")],
     output: Annotated[Path, Option("--output", "-o", help="Where the rounds and the report go.")],
-    lang: Annotated[str, Option(help="The texts' language.")],
+    lang: Lang,
     encoder: Encoder = None,
-    components: Annotated[str | None, Option(help="Factory names, comma-separated.")] = None,
+    components: Components = None,
     base: Annotated[str | None, Option(help="A pipeline of ours to train on from.")] = None,
 ) -> None:
     """Check, train and score a folder of rounds. Other options override the config's settings."""
-    from spacy.cli._util import parse_config_overrides
-
-    from ..learning.training import fill_config
+    from ..learning.training import fill_config, without_unfit_classifier
     from ..learning.workflow import FINAL, run_rounds
-    from ..pipelines import COMPONENTS
 
     with plain_errors():
         if base and encoder:
             raise ValueError(f"{base} has its own encoder. Give either a base or an encoder.")
-        names = [name.strip() for name in components.split(",")] if components else COMPONENTS
-        # A project variable can't start with dashes, so NAME=VALUE works too.
-        settings = [f"--{one}" if re.match(r"\w[\w.*]+=", one) else one for one in context.args]
-        filled = fill_config(config, lang, encoder, names, parse_config_overrides(settings))
+        filled = fill_config(config, lang, encoder, split_names(components), _overrides(context))
+        if not components and not base:
+            filled = without_unfit_classifier(filled)
         report = run_rounds(data, output, filled, base)
     print(f"\nPipeline: {output / FINAL}\nReport: {report}")
+
+
+def classifier(
+    context: Context,
+    config: Annotated[Path, Argument(help="The classifier's config.")],
+    data: Annotated[Path, Argument(help="A folder with train.jsonl and dev.jsonl.")],
+    output: Annotated[Path, Option("--output", "-o", help="Where model-best goes.")],
+    lang: Lang,
+    encoder: Encoder = None,
+) -> None:
+    """Train the classifier alone. Other options override the config's settings."""
+    from ..learning.classifier_workflow import train_classifier
+    from ..learning.training import fill_config
+
+    with plain_errors():
+        filled = fill_config(config, lang, encoder, overrides=_overrides(context))
+        best, f1 = train_classifier(data, output, filled)
+    print(f"\nPipeline: {best}" + ("" if f1 is None else f"\nSentence F1 on dev: {f1:.1f}"))
+
+
+def _overrides(context: Context) -> dict[str, Any]:
+    from spacy.cli._util import parse_config_overrides
+
+    # A project variable can't start with dashes, so NAME=VALUE works too.
+    settings = [f"--{one}" if re.match(r"\w[\w.*]+=", one) else one for one in context.args]
+    return parse_config_overrides(settings)
 
 
 def _change(option: str) -> tuple[str, str | None]:

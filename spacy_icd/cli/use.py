@@ -30,8 +30,9 @@ def predict(
         # A first pass finds any fault before hours are spent.
         total = sum(1 for _ in formats.stream(source, from_format))
         nlp = pipelines.load(pipeline)
-        recommender = pipelines.find_pipe(nlp, RECOMMENDER)
+        pipelines.our_components(nlp)
         if min_score is not None:
+            recommender = pipelines.find_pipe(nlp, RECOMMENDER)
             recommender.settings = replace(recommender.settings, threshold=min_score)
         results = pipelines.predict(nlp, formats.stream(source, from_format))
         progress = tqdm(results, total=total, unit=" texts", disable=None)
@@ -53,16 +54,49 @@ def evaluate(
 
     with plain_errors():
         records = formats.read(data, from_format)
-        labels.require_labels(records, data)
         if output:
             check_distinct(data, output)
-        scores = metrics.evaluate(pipelines.load(pipeline), records)
+        nlp = pipelines.load(pipeline)
+        labels.require_labels(
+            records, data, pipelines.needs_triggers(pipelines.our_components(nlp))
+        )
+        scores = metrics.evaluate(nlp, records)
         if output:
             storage.write_json(output, scores)
-    header, rows = reports.score_table(scores)
-    msg.table(rows, header=header, divider=True, aligns=["l", "l", *"rrrrrr"])
+    for header, rows in reports.score_tables(scores):
+        msg.table(rows, header=header, divider=True, aligns=["l", "l", *"r" * (len(header) - 2)])
     for warning in reports.warnings_about(scores):
         msg.warn(warning)
+
+
+def discover(
+    pipeline: Pipeline,
+    source: Annotated[Path, Argument(metavar="IN", help="Records, a text file or a folder.")],
+    output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
+    method: Annotated[str | None, Option(help="gmm, kmeans, dbscan or hierarchical.")] = None,
+    clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
+    min_size: Annotated[int, Option(min=2, help="The fewest texts in a cluster.")] = 5,
+    from_format: From = None,
+) -> None:
+    """Propose new event types in unlabelled text."""
+    from itertools import chain
+
+    from tqdm import tqdm
+
+    from .. import formats, pipelines
+    from ..discovery import folder, search
+
+    with plain_errors():
+        folder.check_folder(output)
+        total = sum(1 for _ in formats.stream(source, from_format))
+        nlp, earlier = pipelines.load(pipeline), list(folder.deferred_texts(output))
+        texts = chain(formats.stream(source, from_format), earlier)
+        progress = tqdm(texts, total=total + len(earlier), unit=" texts", disable=None)
+        found = search.discover(
+            nlp, progress, method=method, n_clusters=clusters, min_size=min_size
+        )
+        folder.write_folder(found, output, nlp.lang or "xx")
+    print(f"{found}\nReport: {output / folder.REPORT}")
 
 
 def package(

@@ -14,8 +14,10 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
-from thinc.api import Optimizer
+from thinc.api import Optimizer, get_torch_default_device
 from torch import Tensor
+from torch.nn.functional import normalize
+from transformers import AutoModelForMaskedLM
 from transformers.utils import logging
 
 from ..optimizing import apply_gradients
@@ -27,6 +29,7 @@ from .network import Network
 from .windows import MAX_PIECES, Window, Windows, cut_windows
 
 MOMENTS = "moments.safetensors"
+MAX_NAME_PIECES = 24
 
 
 class Encoder(Stored):
@@ -58,6 +61,8 @@ class Encoder(Stored):
         self.rate_scale = rate_scale
         self.cache = StateCache(cache_megabytes)
         self._network: Network | None = None
+        self._top_layers: int | None = None
+        self._lone_mean: Tensor | None = None
         _keep_forks_from_hanging()
 
     def __call__(self, doc: Doc) -> Doc:
@@ -72,13 +77,45 @@ class Encoder(Stored):
             )
         return self._network
 
+    @property
+    def is_ready(self) -> bool:
+        return self._network is not None
+
+    @property
+    def device(self) -> torch.device:
+        return get_torch_default_device()
+
+    @property
+    def source(self) -> str:
+        return self.model.attrs["name"] or default_encoder(self.lang)
+
     def encode(self, passages: Sequence[Span]) -> Tensor:
         """A unit vector for each token of the passages, in order. Each sentence is read alone."""
-        sentences = [sentence for passage in passages for sentence in split_sentences(passage)]
+        return self.encode_sentences([one for each in passages for one in split_sentences(each)])
+
+    def encode_sentences(self, sentences: Sequence[Span]) -> Tensor:
         if not sentences:
             return torch.zeros(0, self.network.width)
         windows = self.cut(sentences)
-        return torch.nn.functional.normalize(windows.to_tokens(self.network(windows.ids)), dim=1)
+        return normalize(windows.to_tokens(self.network(windows.ids)), dim=1)
+
+    @torch.no_grad()
+    def encode_names(self, names: Sequence[str]) -> Tensor:
+        """A vector for each name, comparable with those of words in sentences.
+
+        Words that stand alone resemble each other, and function words, whatever they mean. Random
+        word pieces that stand alone show what to take away.
+        """
+        if self._lone_mean is None or self.network.is_training:
+            strays = [self.framed(one[n : 2 * n]) for one in self.probes() for n in (1, 2)]
+            self._lone_mean = self._pooled(strays).mean(0)
+        return self._pooled(self.name_windows(names)) - self._lone_mean
+
+    def name_windows(self, names: Sequence[str]) -> list[Window]:
+        tokenizer = self.model.tokenizer
+        texts = [f" {name}" for name in names]
+        pieces = tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        return [self.framed(ids[:MAX_NAME_PIECES] or [tokenizer.unk_token_id]) for ids in pieces]
 
     def cut(self, sentences: Sequence[Span]) -> Windows:
         # RoBERTa keeps two of its positions for padding.
@@ -93,7 +130,7 @@ class Encoder(Stored):
     ) -> None:
         if self._network is not None:
             return
-        source = self.model.attrs["name"] or default_encoder(self.lang)
+        source = self.source
         try:
             transformer = self._load(source)
         except OSError as error:
@@ -103,7 +140,35 @@ class Encoder(Stored):
             ) from error
         layers = self.layers or default_layers(self.lang, transformer.config.num_hidden_layers)
         self._network = Network(transformer, layers, self.cache)
-        self._network.calibrate(self._probes())
+        self._network.calibrate(self.probes())
+        self.branch_below(self._top_layers)
+
+    def branch_below(self, top_layers: int | None) -> None:
+        """Have each pass also keep the input of this many top layers, for the classifier.
+
+        0 stands for a third of the layers, and None for no classifier.
+        """
+        self._top_layers = top_layers
+        if self._network is not None:
+            depth = self._network.layers.depth
+            branch = max(0, depth - (top_layers or max(1, depth // 3)))
+            self._network.branch = None if top_layers is None else branch
+
+    def load_masked_model(self) -> Any:
+        """The source's masked-language model, or None if it has none."""
+        try:
+            with _quietly():
+                model, details = AutoModelForMaskedLM.from_pretrained(
+                    self.source, output_loading_info=True
+                )
+        except OSError as error:
+            raise ValueError(
+                f"can't load the masked-language head of {self.source!r}. Make that model "
+                f"available, or set components.{self.name}.model.name to its folder.\n{error}"
+            ) from error
+        except ValueError:
+            return None
+        return None if details["missing_keys"] else model
 
     def update(
         self, examples: Iterable[Example], *, losses: dict[str, float], **options: Any
@@ -114,6 +179,10 @@ class Encoder(Stored):
     def finish_update(self, sgd: Optimizer) -> None:
         if self.network.is_training:
             apply_gradients(self.network.model, sgd, self.rate_scale)
+
+    def _pooled(self, windows: Sequence[Window]) -> Tensor:
+        sums = [states[1:-1].float().sum(0) for states in self.network(windows)]
+        return normalize(torch.stack(sums), dim=1)
 
     def _load(self, source: str | Path) -> Any:
         tokenizer_config = self.model._init_tokenizer_config if isinstance(source, str) else {}
@@ -127,13 +196,16 @@ class Encoder(Stored):
         self.model.attrs["set_transformer"](self.model, loaded)
         return loaded.transformer
 
-    def _probes(self) -> list[Window]:
+    def framed(self, pieces: Iterable[int]) -> Window:
+        first, *_, last = self.model.tokenizer("a")["input_ids"]
+        return first, *pieces, last
+
+    def probes(self) -> list[Window]:
         """Random word pieces: text in no language, so that any encoder can be calibrated."""
         tokenizer = self.model.tokenizer
-        frame = tokenizer("a")["input_ids"]
         low, high = min(1_000, len(tokenizer) // 20), min(8_000, len(tokenizer))
         rows = np.random.RandomState(0).randint(low, high, (16, 30)).tolist()
-        return [(frame[0], *row, frame[-1]) for row in rows]
+        return list(map(self.framed, rows))
 
     def _write(self, folder: Path) -> Mapping[str, Any]:
         network = self._network
@@ -142,15 +214,18 @@ class Encoder(Stored):
         with _quietly():
             network.model.save_pretrained(folder)
         self.model.tokenizer.save_pretrained(folder)
-        save_file({"moments": network.moments}, folder / MOMENTS)
+        lone = {} if self._lone_mean is None else {"lone_mean": self._lone_mean}
+        save_file({"moments": network.moments, **lone}, folder / MOMENTS)
         fingerprint = network.weights_digest() if network.is_training else network.fingerprint
         return {"layers": network.read, "fingerprint": fingerprint}
 
     def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
         if state["layers"] is not None:
             self._network = Network(self._load(folder), state["layers"], self.cache)
-            self._network.moments = load_file(folder / MOMENTS)["moments"]
+            moments = load_file(folder / MOMENTS)
+            self._network.moments, self._lone_mean = moments["moments"], moments.get("lone_mean")
             self._network.fingerprint = state["fingerprint"]
+            self.branch_below(self._top_layers)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..records import digest
 from .cache import StateCache
+from .cpu import has_bfloat16
 from .layers import Layers
 from .windows import Window, batch_windows
 
@@ -36,6 +38,13 @@ class Network:
     @property
     def is_training(self) -> bool:
         return self.frozen_depth < self.read[-1]
+
+    def precision(self, training: bool = False) -> AbstractContextManager:
+        """Mixed precision on a GPU, and for training on a CPU that has bfloat16."""
+        device = self.model.device.type
+        if device == "cuda":
+            return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported())
+        return torch.autocast("cpu", torch.bfloat16, training and has_bfloat16())
 
     def calibrate(self, probes: Sequence[Window]) -> None:
         with torch.no_grad():

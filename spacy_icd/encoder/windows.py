@@ -71,12 +71,13 @@ def cut_windows(sentences: Sequence[Span], tokenizer: Any, max_pieces: int) -> W
     )
 
 
-def batch_windows(windows: Sequence[Window]) -> Iterator[list[Window]]:
-    """Batches of like length, so that little time goes on padding."""
+def batch_windows(windows: Sequence[Window], evenness: float = 0.75) -> Iterator[list[Window]]:
+    """Batches in which the shortest has at least `evenness` of the longest's length."""
     batch: list[Window] = []
     for window in sorted(windows, key=len, reverse=True):
         if batch and (
-            (len(batch) + 1) * len(batch[0]) > BATCH_PIECES or len(window) < 0.75 * len(batch[0])
+            (len(batch) + 1) * len(batch[0]) > BATCH_PIECES
+            or len(window) < evenness * len(batch[0])
         ):
             yield batch
             batch = []

@@ -1,7 +1,7 @@
 """Count right and wrong triggers by type. Start, end and type must all be right."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -9,11 +9,11 @@ from spacy.training import Example
 
 from ..documents import from_doc, predicted_record
 from ..labels import with_checked
-from ..pipelines import find_pipe, predict
+from ..pipelines import our_components, predict
 from ..records import Record, Trigger, trigger_types, triggers_of
-from ..registry import RECOMMENDER
-
-Counts = dict[str, Counter[str]]
+from ..registry import CLASSIFIER, RECOMMENDER
+from .counts import Counts, summarise
+from .sentence_metrics import count_types
 
 
 def count(
@@ -41,33 +41,29 @@ def count(
     return dict(counts)
 
 
-def summarise(counts: Counts, types: Collection[str] | None = None) -> dict[str, float]:
-    """Micro-averaged percentages over `types`, or over all."""
-    total: Counter[str] = Counter()
-    for name in counts.keys() if types is None else counts.keys() & set(types):
-        total.update(counts[name])
-
-    def percent(part: int, whole: int) -> float:
-        return round(100 * part / whole, 2) if whole else 0.0
-
-    return {
-        "triggers": total["gold"],
-        "recall_at_k": percent(total["recalled"], total["gold"]),
-        "suggestion_precision": percent(total["useful"], total["suggested"]),
-        "precision": percent(total["right"], total["accepted"]),
-        "recall": percent(total["right"], total["gold"]),
-        "f1": percent(2 * total["right"], total["gold"] + total["accepted"]),
-    }
-
-
 def evaluate(nlp: Language, gold: Sequence[Record]) -> dict[str, Any]:
-    """Scores over all types, by type, and for the newest types against the older ones."""
-    recommender = find_pipe(nlp, RECOMMENDER)
-    known, new, k = recommender.labels, recommender.new_labels, recommender.settings.k
-    counts = count(gold, predict(nlp, gold), known, k)
+    """The recommender's scores, and under "sentences" the classifier's, as the pipeline has them.
+
+    Each has scores over all types, by type, and for the newest types against the older ones.
+    """
+    components, predicted = our_components(nlp), list(predict(nlp, gold))
+    scores: dict[str, Any] = {}
+    if recommender := components.get(RECOMMENDER):
+        k = recommender.settings.k
+        scores = {"k": k, **_by_age(count(gold, predicted, recommender.labels, k), recommender)}
+    if classifier := components.get(CLASSIFIER):
+        by_age = _by_age(count_types(gold, predicted, classifier.labels), classifier)
+        for one in (*(by_age[group] for group in ("all", "old", "new")), *by_age["types"].values()):
+            one["texts"] = one.pop("triggers")
+            del one["recall_at_k"], one["suggestion_precision"]
+        scores["sentences"] = by_age
+    return scores
+
+
+def _by_age(counts: Counts, component: Any) -> dict[str, Any]:
+    known, new = component.labels, component.new_labels
     ages = {name: "new" if name in new else "old" for name in known}
     return {
-        "k": k,
         "all": summarise(counts),
         "old": summarise(counts, set(known) - set(new)),
         "new": summarise(counts, new),

@@ -2,44 +2,74 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..storage import replacing, write_json
 
 Scores = Mapping[str, Any]
 GROUPS = ("all", "old", "new")
-_MEASURES = ("triggers", "recall_at_k", "suggestion_precision", "precision", "recall", "f1")
+Table = tuple[list[str], list[list[str]]]
 
 
-def score_table(scores: Scores) -> tuple[list[str], list[list[str]]]:
-    header = ["Type", "Age", "Triggers", f"Recall@{scores['k']}", "Suggestion P", "P", "R", "F1"]
-    rows = [[name, one["age"], *_cells(one)] for name, one in scores["types"].items()]
-    rows += [[f"({name} types)", "", *_cells(scores[name])] for name in _filled(scores)]
-    return header, rows
+class Measure(NamedTuple):
+    """A headline figure."""
+
+    title: str
+    part: Scores
+    key: str
+
+    def of(self, group: str) -> float | None:
+        return self.part[group][self.key] if _size(self.part[group]) else None
+
+
+def headlines(scores: Scores) -> list[Measure]:
+    found = []
+    if "k" in scores:
+        found += [
+            Measure(f"Recall@{scores['k']}", scores, "recall_at_k"),
+            Measure("F1", scores, "f1"),
+        ]
+    if "sentences" in scores:
+        found.append(Measure("Sentence F1", scores["sentences"], "f1"))
+    return found
+
+
+def score_tables(scores: Scores) -> list[Table]:
+    accepted = {"precision": "P", "recall": "R", "f1": "F1"}
+    tables = []
+    if "k" in scores:
+        suggested = {"recall_at_k": f"Recall@{scores['k']}", "suggestion_precision": "Suggestion P"}
+        tables.append(_table(scores, "Triggers", suggested | accepted))
+    if "sentences" in scores:
+        tables.append(_table(scores["sentences"], "Texts", accepted))
+    return [table for table in tables if table[1]]
 
 
 def warnings_about(scores: Scores) -> list[str]:
     warnings = []
-    if scores["all"]["triggers"] and not scores["all"]["recall_at_k"]:
+    if "k" in scores and scores["all"]["triggers"] and not scores["all"]["recall_at_k"]:
         warnings.append(
             "The pipeline found none of the triggers. Check the types and the language."
         )
-    if unknown := [name for name, one in scores["types"].items() if one["age"] == "unknown"]:
+    types = scores.get("sentences", scores).get("types", {})
+    if unknown := [name for name, one in types.items() if one["age"] == "unknown"]:
         warnings.append(f"The pipeline doesn't know {', '.join(unknown)}; they count as missed.")
     return warnings
 
 
 def write_report(rounds: Sequence[Scores], folder: Path) -> Path:
     """Write report.md, report.png and report.json. Each round has its number and its `split`."""
-    k = rounds[-1]["k"]
     header = ["Round", "Scored on"]
-    header += [f"{measure}, {group}" for measure in (f"Recall@{k}", "F1") for group in GROUPS]
+    header += [f"{one.title}, {group}" for one in headlines(rounds[-1]) for group in GROUPS]
     rows = [
         [str(one["round"]), one["split"]]
         + [
-            f"{one[group][measure]:.1f}" if group in _filled(one) else ""
-            for measure in ("recall_at_k", "f1")
+            "" if (value := measure.of(group)) is None else f"{value:.1f}"
+            for measure in headlines(one)
             for group in GROUPS
         ]
         for one in rounds
@@ -48,7 +78,7 @@ def write_report(rounds: Sequence[Scores], folder: Path) -> Path:
     if any(one["split"] == "train" for one in rounds):
         parts.append("Scores on `train` flatter the pipeline. Add test files for real ones.")
     for one in rounds:
-        parts += [f"## Round {one['round']}", _markdown(*score_table(one))]
+        parts += [f"## Round {one['round']}", *starmap(_markdown, score_tables(one))]
         parts += map(_plain, warnings_about(one))
     write_json(folder / "report.json", rounds)
     _plot(rounds, folder / "report.png")
@@ -57,12 +87,19 @@ def write_report(rounds: Sequence[Scores], folder: Path) -> Path:
     return folder / "report.md"
 
 
-def _filled(scores: Scores) -> list[str]:
-    return [group for group in GROUPS if scores[group]["triggers"]]
+def _size(scores: Scores) -> int:
+    return scores.get("triggers", scores.get("texts"))
 
 
-def _cells(scores: Scores) -> list[str]:
-    return [str(scores["triggers"]), *(f"{scores[name]:.1f}" for name in _MEASURES[1:])]
+def _table(scores: Scores, unit: str, titles: Mapping[str, str]) -> Table:
+    def cells(one: Scores) -> list[str]:
+        return [str(_size(one)), *(f"{one[key]:.1f}" for key in titles)]
+
+    rows = [[name, one["age"], *cells(one)] for name, one in scores["types"].items()]
+    rows += [
+        [f"({name} types)", "", *cells(scores[name])] for name in GROUPS if _size(scores[name])
+    ]
+    return ["Type", "Age", unit, *titles.values()], rows
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -79,16 +116,17 @@ def _plot(rounds: Sequence[Scores], path: Path) -> None:
     from matplotlib.figure import Figure  # Slow to import, and only this needs it.
     from matplotlib.ticker import MaxNLocator
 
-    figure = Figure(figsize=(9, 3.5), layout="constrained")
-    titles = {"recall_at_k": f"Recall@{rounds[-1]['k']}", "f1": "F1 of accepted events"}
-    for axes, (measure, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+    by_measure = list(zip(*map(headlines, rounds), strict=True))
+    figure = Figure(figsize=(4.5 * max(1, len(by_measure)), 3.5), layout="constrained")
+    numbers = [one["round"] for one in rounds]
+    for place, measures in enumerate(by_measure, 1):
+        axes = figure.add_subplot(1, len(by_measure), place)
         for group, style in zip(GROUPS, ("o-", "s--", "^:"), strict=True):
-            shown = [one for one in rounds if group in _filled(one)]
-            values = [one[group][measure] for one in shown]
-            axes.plot([one["round"] for one in shown], values, style, label=f"{group} types")
-        axes.set(title=title, xlabel="Round", ylim=(0, 103))
+            values = np.array([one.of(group) for one in measures], float)
+            axes.plot(numbers, values, style, label=f"{group} types")
+        axes.set(title=measures[0].title, xlabel="Round", ylim=(0, 103))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(alpha=0.3)
-    axes.legend(loc="lower left")
+        axes.legend(loc="lower left")
     with replacing(path) as draft:
         figure.savefig(draft, dpi=120)

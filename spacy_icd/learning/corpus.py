@@ -40,7 +40,9 @@ def batch_examples(
     return islice(cycle(batches), max(len(batches), min_batches))
 
 
-def audit(records: Iterable[Record], candidates: Iterable[Candidates]) -> list[str]:
+def audit(
+    records: Iterable[Record], candidates: Iterable[Candidates], needs_triggers: bool
+) -> list[str]:
     """A note on every record or trigger that is not learned exactly as it was given."""
     notes = []
     versions: dict[str, Record] = {}
@@ -57,6 +59,7 @@ def audit(records: Iterable[Record], candidates: Iterable[Candidates]) -> list[s
         notes += [
             f"{record.origin}: the {name} event is skipped, since it has no trigger"
             for name in sorted(record.unlocated_types)
+            if needs_triggers
         ]
         notes += [
             f"{record.origin}: the trigger {record.text[trigger.start : trigger.end]!r}: {problem}"

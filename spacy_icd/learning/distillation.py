@@ -14,7 +14,6 @@ from ..triggers.decoding import accept
 from ..triggers.heads import Output
 from ..triggers.losses import feature_distillation, prediction_distillation
 from ..triggers.model import Say, TriggerModel, columns
-from .round import current_round
 
 
 class Weights(NamedTuple):
@@ -73,21 +72,23 @@ class Teacher:
         return loss
 
 
-def attach_teacher(nlp: Language, weights: Weights) -> Language:
-    state = current_round(nlp)
-    recommender, model = state.recommender, state.before
+def make_teacher(
+    nlp: Language,
+    recommender: TriggerRecommender,
+    model: TriggerModel,
+    records: Sequence[Record],
+    weights: Weights,
+) -> Teacher | None:
     labels = [label for label in model.labels if label in recommender.model.says]
-    if labels and (weights.features or weights.predictions):
-        records = [
-            record for record in (*state.remembered, *state.records) if record.is_informative
-        ]
-        encoded = recommender.encode_each(nlp.make_doc(record.text)[:] for record in records)
-        opinions = {
-            record.text: _opinion(recommender, model, labels, record, *one)
-            for record, one in zip(records, encoded, strict=True)
-        }
-        recommender.teacher = Teacher(labels, opinions, weights)
-    return nlp
+    if not labels or not (weights.features or weights.predictions):
+        return None
+    records = [record for record in records if record.is_informative]
+    encoded = recommender.encode_each(nlp.make_doc(record.text)[:] for record in records)
+    opinions = {
+        record.text: _opinion(recommender, model, labels, record, *one)
+        for record, one in zip(records, encoded, strict=True)
+    }
+    return Teacher(labels, opinions, weights)
 
 
 @torch.no_grad()

@@ -33,9 +33,9 @@ def with_records(
         for label in trigger_types(records)
         if label not in model.exemplars.names
     }
-    texts = [*words.values(), *(pairs[i][0].text for i in order)]
-    encoded = recommender.encode_each(nlp.make_doc(text)[:] for text in texts)
-    names = {label: make_name(words[label], next(encoded)[1]) for label in words}
+    vectors = recommender.encoder.encode_names(list(words.values())) if words else []
+    names = dict(zip(words, map(make_name, words.values(), vectors), strict=True))
+    encoded = recommender.encode_each(nlp.make_doc(pairs[i][0].text)[:] for i in order)
     lessons = {
         i: make_lesson(pairs[i][0], candidates, states, pairs[i][1])
         for i, (candidates, states) in zip(order, encoded, strict=True)

@@ -20,6 +20,7 @@ from ..triggers.model import TriggerModel
 
 # The keys that a remembered record has beside the usual ones.
 KEPT_FOR, SOURCE = "kept_for", "source"
+NOTHING_TO_FORGET = "{}: nothing to forget, since it was not taught so"
 
 
 class Sample(NamedTuple):
@@ -120,6 +121,19 @@ def corrected(
         ):
             result.append(record)
     return [record for record in result if record[KEPT_FOR]]
+
+
+def without_texts(memory: Iterable[Record], records: Iterable[Record]) -> list[Record]:
+    gone = {digest(record.text) for record in records}
+    return [one for one in memory if gone.isdisjoint([one[SOURCE], digest(one.text)])]
+
+
+def check_refittable(known: Iterable[str], at_hand: Iterable[str]) -> None:
+    if lost := set(known) - set(at_hand):
+        raise ValueError(
+            f"training the encoder would lose {', '.join(sorted(lost))}, of which the pipeline "
+            "remembers no sentence. Add examples of them, or set train_every_round = false."
+        )
 
 
 def released(memory: Iterable[Record], types: Collection[str]) -> list[Record]:

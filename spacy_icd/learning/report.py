@@ -1,5 +1,6 @@
 """What a call to teach, forget or relabel changed, and what to do next."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -24,6 +25,8 @@ class TypeReport:
     estimated_f1: float | None
     confused_with: list[str]
     needs_more: bool
+    # The texts that have the type, if it was learned from types alone.
+    texts: int | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ class Report:
         if self.assumed_checked is not None:
             yield f"Taken as checked for: {', '.join(self.assumed_checked) or 'no type'}"
         for name, one in self.types.items():
-            facts = [f"{one.triggers} trigger{'s' * (one.triggers != 1)}"]
+            count, unit = (one.texts, "text") if one.texts else (one.triggers, "trigger")
+            facts = [f"{count} {unit}{'s' * (count != 1)}"]
             if one.estimated_f1 is not None:
                 facts.append(f"estimated F1 {one.estimated_f1:.0f}")
             if one.confused_with:
@@ -65,12 +69,33 @@ class Report:
         yield from self.notes
 
 
-def make_report(
-    before: TriggerModel,
-    after: TriggerModel,
-    notes: Sequence[str],
-    assumed_checked: Sequence[str] | None = None,
-) -> Report:
+def joint_report(reports: Sequence[Report]) -> Report:
+    """Of several components. The first that reports on a type speaks for it."""
+    return Report(
+        added=list(dict.fromkeys(name for one in reports for name in one.added)),
+        removed=list(dict.fromkeys(name for one in reports for name in one.removed)),
+        types=dict(ChainMap(*(one.types for one in reports))),
+        examples=max((one.examples for one in reports), key=abs),
+        assumed_checked=None,
+        notes=list(dict.fromkeys(note for one in reports for note in one.notes)),
+        stored_bytes=sum(one.stored_bytes for one in reports),
+    )
+
+
+def type_report(before: Any, after: Any, notes: Sequence[str] = ()) -> Report:
+    """For the models of the classifier and the novelty detector."""
+    changed = after.bags.changed_since(before.bags)
+    types = {
+        label: TypeReport(0, None, after.confusions(label), len(own) < ENOUGH_EXAMPLES, len(own))
+        for label, own in after.bags.by_type.items()
+        if label in changed
+    }
+    added, removed = _missing(after.labels, before.labels), _missing(before.labels, after.labels)
+    examples = after.bags.n_examples - before.bags.n_examples
+    return Report(added, removed, types, examples, None, list(notes), after.bags.n_bytes)
+
+
+def trigger_report(before: TriggerModel, after: TriggerModel, notes: Sequence[str]) -> Report:
     old, new = before.exemplars, after.exemplars
     changed = [
         label
@@ -83,7 +108,7 @@ def make_report(
         removed=_missing(before.labels, after.labels),
         types={label: _describe(after, label, confusions[label]) for label in changed},
         examples=len(new.lessons) - len(old.lessons),
-        assumed_checked=None if assumed_checked is None else list(assumed_checked),
+        assumed_checked=None,
         notes=list(notes),
         stored_bytes=new.n_bytes,
     )

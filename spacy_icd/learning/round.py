@@ -1,136 +1,108 @@
-"""One round of `spacy train`: its state, and the callbacks that start, replay and finish it."""
+"""One round of `spacy train`: the callbacks that start, distil, replay and finish it."""
 
-import copy
-import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 from spacy.language import Language
 from spacy.training import Example
-from spacy.util import logger, resolve_dot_names
+from spacy.util import registry, resolve_dot_names
 
 from ..documents import from_doc
-from ..labels import check_types, infer_checked, require_labels, with_checked
-from ..pipelines import find_pipe
-from ..records import Record, trigger_types
-from ..registry import ENCODER, RECOMMENDER
-from ..triggers.component import TriggerRecommender
-from ..triggers.model import Say, TriggerModel
-from . import memory
-from .corpus import ORIGIN, audit, make_example
-from .exemplars import with_records
+from ..labels import check_types, infer_checked, require_labels
+from ..pipelines import find_pipe, known_types, needs_triggers, our_components
+from ..records import Record, event_types, trigger_types
+from ..registry import ENCODER
+from .corpus import ORIGIN
+from .distillation import Weights
+from .learners import Learner, learners_of
+from .learners.base import Lessons, Plan
+from .memory import Strategy
 
-
-@dataclass(frozen=True)
-class Round:
-    recommender: TriggerRecommender
-    # The model and memory that the round began with.
-    before: TriggerModel
-    remembered: list[Record]
-    replayed: list[Example]
-    records: list[Record]
-    sentences: list[Record]
-    dropout: float
-
-
-_ROUNDS: WeakKeyDictionary[Language, Round] = WeakKeyDictionary()
-
-
-def current_round(nlp: Language) -> Round:
-    """The round that the pipeline is in; the first callback to ask starts it."""
-    if nlp not in _ROUNDS:
-        start_round(nlp)
-    return _ROUNDS[nlp]
+_ROUNDS: WeakKeyDictionary[Language, list[Learner]] = WeakKeyDictionary()
 
 
 def start_round(nlp: Language, cache: str | None = None) -> Language:
-    """Check the data, add its types to the heads, and fit its exemplars."""
-    recommender: TriggerRecommender = find_pipe(nlp, RECOMMENDER)
-    encoder = recommender.encoder
-    if find_pipe(nlp, ENCODER) is not encoder:
-        raise ValueError(f"source {ENCODER} from the same pipeline as {recommender.name}.")
+    """Check the data, and let each component take it in."""
+    # Through a proxy, so that the round doesn't keep its pipeline alive.
+    learners, encoder = learners_of(proxy(nlp)), find_pipe(nlp, ENCODER)
+    for learner in learners:
+        if learner.component.encoder is not encoder:
+            raise ValueError(
+                f"source {ENCODER} from the same pipeline as {learner.component.name}."
+            )
     if cache:
         encoder.cache.file = Path(cache)
     if nlp in _ROUNDS:
         return nlp
 
+    plan = _plan(nlp)
+    remembered: list[Record] = []
+    for learner in learners:
+        learner.component.assumed_checked = plan.lessons.assumed
+        learner.start_round(plan, remembered)
+        remembered = [*remembered, *learner.component.memory]
+    _ROUNDS[nlp] = learners
+    return nlp
+
+
+def check_round(
+    records: Sequence[Record], known: Sequence[str], source: object, needs_triggers: bool
+) -> None:
+    require_labels(records, source, needs_triggers)
+    if not known and not (trigger_types if needs_triggers else event_types)(records):
+        raise ValueError(
+            f"{source}: no record has a trigger. Mark some for the first types."
+            if needs_triggers
+            else f"{source}: no record has a trigger or a type. Add examples of the first types."
+        )
+    check_types(records, known)
+
+
+def distil(nlp: Language, weights: Weights) -> Language:
+    for learner in _learners(nlp):
+        learner.distil(weights)
+    return nlp
+
+
+def replay(nlp: Language, progress: Mapping[str, Any], batch_size: int) -> None:
+    for learner in _learners(nlp):
+        learner.replay(batch_size)
+
+
+def finish_round(nlp: Language, remember: Sequence[Strategy]) -> Language:
+    remembered: list[Record] = []
+    for learner in _learners(nlp):
+        learner.finish_round(remember, remembered)
+        remembered = [*remembered, *learner.component.memory]
+    return nlp
+
+
+def count_batches(training: Mapping[str, Any], examples: Sequence[Any]) -> int:
+    """In one epoch, for the interpolated `[training]` section."""
+    return sum(1 for _ in registry.resolve({"batcher": training["batcher"]})["batcher"](examples))
+
+
+def _learners(nlp: Language) -> list[Learner]:
+    """The first callback to ask starts the round."""
+    if nlp not in _ROUNDS:
+        start_round(nlp)
+    return _ROUNDS[nlp]
+
+
+def _plan(nlp: Language) -> Plan:
     config = nlp.config.interpolate()
-    (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
-    examples = list(corpus(nlp))
+    training = config["training"]
+    (corpus,) = resolve_dot_names(config, [training["train_corpus"]])
+    examples: list[Example] = list(corpus(nlp))
     given = [
         from_doc(example.reference, example.reference.user_data.get(ORIGIN, f"example {number}"))
         for number, example in enumerate(examples, 1)
     ]
-    before = replace(recommender.model, heads=copy.deepcopy(recommender.model.heads))
-    known = before.labels
-    check_round(given, known, "the training corpus")
-    for note in audit(given, (recommender.candidates(one.predicted[:]) for one in examples)):
-        logger.warning(note)
-
-    assumed = infer_checked(given, known)
-    records = with_checked(given, assumed)
-    sentences = memory.sentence_records(nlp, records)
-    remembered = memory.corrected(recommender.memory, records, sentences)
-    if encoder.trainable_layers and (encoder.train_every_round or not known):
-        _check_refittable(before, [*remembered, *records])
-        encoder.network.unfreeze(encoder.trainable_layers)
-    elif recommender.settings.exemplars_in_rounds:
-        recommender.model = with_records(nlp, recommender, given, assumed)
-
-    replayed = [make_example(nlp, record) for record in remembered]
-    idle = {label: say if say == Say.LEAD else Say.NONE for label, say in before.says.items()}
-    recommender.model = replace(recommender.model, says=idle)
-    docs = [example.predicted for example in (*replayed, *examples)]
-    recommender.prepare_heads([*remembered, *records], docs)
-    recommender.assumed_checked = assumed
-    recommender.new_labels = [label for label in trigger_types(records) if label not in known]
-    dropout = config["training"]["dropout"]
-    dropout = dropout if isinstance(dropout, float) else 0.0
-    _ROUNDS[nlp] = Round(recommender, before, remembered, replayed, records, sentences, dropout)
-    return nlp
-
-
-def check_round(records: Sequence[Record], known: Sequence[str], source: object) -> None:
-    require_labels(records, source)
-    check_types(records, known)
-    if not known and not trigger_types(records):
-        raise ValueError(f"{source}: no record has a trigger. Mark some for the first types.")
-
-
-def replay(nlp: Language, progress: Mapping[str, Any], batch_size: int) -> None:
-    """The gradients of some remembered sentences join those of the coming step."""
-    state = current_round(nlp)
-    batch = random.sample(state.replayed, min(batch_size, len(state.replayed)))
-    state.recommender.update(batch, drop=state.dropout)
-
-
-def finish_round(nlp: Language, remember: Sequence[memory.Strategy]) -> Language:
-    """Make the pipeline whole for saving. Training may go on, and call this again."""
-    state = current_round(nlp)
-    recommender = state.recommender
-    if recommender.encoder.network.is_training and (
-        recommender.settings.exemplars_in_rounds or state.before.exemplars.labels
-    ):
-        recommender.model = recommender.model.without_exemplars()
-        model = with_records(nlp, recommender, [*state.remembered, *state.records], [])
-        if recommender.settings.exemplars_in_rounds:
-            advisers = dict.fromkeys(model.says.keys() & model.exemplars.labels, Say.ADVISE)
-            model = replace(model, says={**model.says, **advisers})
-        recommender.model = model
-    types = trigger_types(state.sentences)
-    rivals = [record for record in state.remembered if record.types.intersection(types)]
-    kept = memory.released(state.remembered, types)
-    offered = [*rivals, *state.sentences]
-    recommender.memory = memory.top_up(nlp, recommender, recommender.model, kept, offered, remember)
-    return nlp
-
-
-def _check_refittable(model: TriggerModel, records: Sequence[Record]) -> None:
-    if lost := set(model.exemplars.labels) - set(trigger_types(records)):
-        raise ValueError(
-            f"training the encoder would lose {', '.join(sorted(lost))}, of which the pipeline "
-            "remembers no sentence. Add examples of them, or set train_every_round = false."
-        )
+    known = known_types(nlp)
+    check_round(given, known, "the training corpus", needs_triggers(our_components(nlp)))
+    limits = (training["max_steps"], training["max_epochs"] * count_batches(training, examples))
+    steps = min((limit for limit in limits if limit > 0), default=None)
+    dropout = training["dropout"] if isinstance(training["dropout"], float) else 0.0
+    return Plan(Lessons(given, infer_checked(given, known), {}), examples, dropout, steps)

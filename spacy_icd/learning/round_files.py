@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..formats import read
 from ..labels import check_types, require_labels
-from ..records import Record, digest, trigger_types
+from ..records import Record, digest, event_types
 from .round import check_round
 
 _NAME = re.compile(r"round[-_ ]?(\d+)\.(train|dev|test)\.\w+(?:\.gz)?", re.IGNORECASE)
@@ -37,7 +37,7 @@ class RoundFiles:
         return self.test or self.dev or self.train
 
 
-def read_rounds(folder: Path, known: Sequence[str] = ()) -> list[RoundFiles]:
+def read_rounds(folder: Path, known: Sequence[str], needs_triggers: bool) -> list[RoundFiles]:
     """Read and check every round, so that no fault waits until training has begun."""
     paths = _find(folder)
     rounds = []
@@ -46,10 +46,10 @@ def read_rounds(folder: Path, known: Sequence[str] = ()) -> list[RoundFiles]:
             raise ValueError(f"{folder}: round-{number}.train.jsonl is missing. {_LAYOUT}")
         splits = {name: Split(name, path, read(path)) for name, path in paths[number].items()}
         files = RoundFiles(number, **splits)
-        check_round(files.train.records, known, files.train.path)
-        known = list(dict.fromkeys([*known, *trigger_types(files.train.records)]))
+        check_round(files.train.records, known, files.train.path, needs_triggers)
+        known = list(dict.fromkeys([*known, *event_types(files.train.records)]))
         for split in filter(None, (files.dev, files.test)):
-            require_labels(split.records, split.path)
+            require_labels(split.records, split.path, needs_triggers)
             check_types(split.records, known)
         rounds.append(files)
     return rounds

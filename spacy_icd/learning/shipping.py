@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import MutableMapping
 from contextlib import redirect_stdout
-from dataclasses import replace
 from importlib.metadata import version as installed_version
 from io import StringIO
 from pathlib import Path
@@ -17,9 +16,10 @@ from pyproject_hooks import quiet_subprocess_runner
 from spacy.cli.package import package
 from spacy.language import Language
 
-from ..pipelines import COMPONENTS, find_pipe, load, save
+from ..pipelines import COMPONENTS, load, our_components, save
 from ..registry import ENCODER, RECOMMENDER
 from ..storage import replacing
+from .learners import learners_of
 
 
 def build_wheel(pipeline: str, output: Path, name: str, version: str, with_memory: bool) -> Path:
@@ -59,10 +59,13 @@ def build_wheel(pipeline: str, output: Path, name: str, version: str, with_memor
 
 
 def _make_public(nlp: Language, with_memory: bool) -> None:
-    recommender = find_pipe(nlp, RECOMMENDER)
-    if not with_memory:
-        recommender.memory = []
-    recommender.model = replace(recommender.model, exemplars=recommender.model.exemplars.pruned(0))
+    recommender = our_components(nlp).get(RECOMMENDER)
+    # Whoever keeps the recommender from storing vectors wants none in the wheel.
+    keep_vectors = not recommender or recommender.settings.exemplars_in_rounds
+    for learner in learners_of(nlp):
+        learner.trim(keep_vectors)
+        if not with_memory:
+            learner.component.memory = []
     config = nlp.config
     config["paths"] = dict.fromkeys(config["paths"])
     config["initialize"] |= {"after_init": None, "tokenizer": {}}

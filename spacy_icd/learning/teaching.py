@@ -1,91 +1,91 @@
 """Change a loaded pipeline in seconds: teach examples, take them back, and change types.
 
-Each call builds the new state beside the old and swaps at the end, so a failure changes nothing.
+Each call builds every component's new state beside the old and swaps at the end, so a failure
+changes nothing.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
 
-from ..labels import check_types, infer_checked, require_labels, with_checked
-from ..pipelines import find_pipe
-from ..records import digest, parse_records, type_name
-from ..registry import RECOMMENDER
-from ..triggers.component import TriggerRecommender
-from ..triggers.exemplars.lessons import Lesson, roles_of
-from . import memory
-from .corpus import audit
-from .exemplars import with_records
-from .report import Report, make_report
+from ..labels import check_types, infer_checked, require_labels
+from ..pipelines import known_types, needs_triggers, our_components
+from ..records import Record, event_types, parse_records, type_name
+from ..registry import CLASSIFIER
+from .learners import Learner, learners_of
+from .learners.base import Change, Lessons
+from .report import Report, joint_report
 
 
-def teach(nlp: Language, records: Iterable[Mapping[str, Any]]) -> Report:
-    """Learn new types, more examples of known ones, and corrections."""
-    recommender: TriggerRecommender = find_pipe(nlp, RECOMMENDER)
-    given = parse_records(records)
-    before = recommender.model
-    require_labels(given, "the examples")
-    check_types(given, before.labels)
-    assumed = infer_checked(given, before.labels)
-    checked = with_checked(given, assumed)
+def teach(
+    nlp: Language,
+    records: Iterable[Mapping[str, Any]],
+    descriptions: Mapping[str, str] | None = None,
+) -> Report:
+    """Learn new types, more examples of known ones, and corrections.
+
+    `descriptions` of new types, by name, give the classifier a head start.
+    """
+    learners, known = learners_of(nlp), known_types(nlp)
+    given, descriptions = parse_records(records), dict(descriptions or {})
+    require_labels(given, "the examples", needs_triggers(our_components(nlp)))
+    check_types(given, known)
+    if unknown := sorted(descriptions.keys() - {*known, *event_types(given)}):
+        raise ValueError(f"there is a description of {unknown} but no example. Check the names.")
+    lessons = Lessons(given, infer_checked(given, known), descriptions)
+    changes: list[Change] = []
+    remembered: list[Record] = []
     # The zone keeps the examples' words out of the string store, which is saved.
     with nlp.memory_zone():
-        notes = audit(given, (recommender.candidates(nlp.make_doc(one.text)[:]) for one in given))
-        model = with_records(nlp, recommender, given, assumed)
-        sentences = memory.sentence_records(nlp, checked)
-        kept = memory.corrected(recommender.memory, checked, sentences)
-        kept = memory.top_up(nlp, recommender, model, kept, sentences, memory.strategies())
+        for learner in learners:
+            changes.append(learner.teach(lessons, remembered))
+            remembered = [*remembered, *changes[-1].memory]
+    report = _apply(learners, changes)
+    for learner, change in zip(learners, changes, strict=True):
+        learner.component.new_labels = change.report.added or learner.component.new_labels
+    if classifier := our_components(nlp).get(CLASSIFIER):
+        classifier.descriptions |= descriptions
     is_assumed = any(one.is_labelled and "checked_types" not in one for one in given)
-    report = make_report(before, model, notes, assumed if is_assumed else None)
-    recommender.model, recommender.memory = model, kept
-    recommender.new_labels = report.added or recommender.new_labels
-    return report
+    return replace(report, assumed_checked=lessons.assumed if is_assumed else None)
 
 
 def forget(nlp: Language, records: Iterable[Mapping[str, Any]]) -> Report:
     """Take back taught examples. A record with no labels takes back every version of its text."""
-    recommender: TriggerRecommender = find_pipe(nlp, RECOMMENDER)
-    given = parse_records(records)
-    before = recommender.model
-    lessons: set[Lesson] = set()
-    notes = []
+    learners, given = learners_of(nlp), parse_records(records)
     with nlp.memory_zone():
-        for record in given:
-            versions = list(before.exemplars.texts.get(digest(record.text), ()))
-            if record.is_labelled or record.rejected:
-                roles = roles_of(record, recommender.candidates(nlp.make_doc(record.text)[:]))
-                versions = [lesson for lesson in versions if lesson.roles == roles]
-            if not versions:
-                notes.append(f"{record.origin}: nothing to forget, since it was not taught so")
-            lessons.update(versions)
-    model = replace(before, exemplars=before.exemplars.without_lessons(lessons))
-    report = make_report(before, model, notes)
-    gone = {digest(record.text) for record in given}
-    recommender.model = model
-    recommender.memory = [
-        one for one in recommender.memory if gone.isdisjoint([one[memory.SOURCE], digest(one.text)])
-    ]
-    recommender.new_labels = [label for label in recommender.new_labels if label in model.labels]
-    return report
+        changes = [learner.forget(given) for learner in learners]
+    report = _apply(learners, changes)
+    for component in our_components(nlp).values():
+        component.new_labels = [one for one in component.new_labels if one in component.labels]
+    # There was nothing to forget only if every component says so.
+    notes = [one for one in report.notes if all(one in each.report.notes for each in changes)]
+    return replace(report, notes=notes)
 
 
 def relabel(nlp: Language, changes: Mapping[str, str | None]) -> Report:
     """Rename types. Types that get one name are merged, and those that get None are removed."""
-    recommender: TriggerRecommender = find_pipe(nlp, RECOMMENDER)
-    before = recommender.model
-    if unknown := [label for label in changes if label not in before.labels]:
-        raise ValueError(f"the pipeline doesn't know {unknown}. Its types are {before.labels}.")
+    learners, known = learners_of(nlp), known_types(nlp)
+    if unknown := [label for label in changes if label not in known]:
+        raise ValueError(f"the pipeline doesn't know {unknown}. Its types are {known}.")
     names = {old: None if new is None else type_name(new) for old, new in changes.items()}
     sources: dict[str, list[str]] = {}
-    for old in dict.fromkeys([*before.labels, *before.says, *before.exemplars.mentioned]):
+    for old in dict.fromkeys([*known, *(name for one in learners for name in one.mentioned)]):
         if (new := names.get(old, old)) is not None:
             sources.setdefault(new, []).append(old)
-    model = before.relabelled(sources)
-    kept = memory.relabelled(recommender.memory, sources, recommender.settings.memory_size)
-    report = make_report(before, model, [])
-    recommender.model, recommender.memory = model, kept
-    newest = set(recommender.new_labels)
-    recommender.new_labels = [new for new, olds in sources.items() if newest.issuperset(olds)]
+    report = _apply(learners, [learner.relabel(sources) for learner in learners])
+    for component in our_components(nlp).values():
+        newest = set(component.new_labels)
+        component.new_labels = [new for new, olds in sources.items() if newest.issuperset(olds)]
+    if classifier := our_components(nlp).get(CLASSIFIER):
+        described = classifier.descriptions.items()
+        renamed = ((names.get(old, old), description) for old, description in described)
+        classifier.descriptions = {new: description for new, description in renamed if new}
     return report
+
+
+def _apply(learners: Sequence[Learner], changes: Sequence[Change]) -> Report:
+    for learner, change in zip(learners, changes, strict=True):
+        learner.component.model, learner.component.memory = change.model, change.memory
+    return joint_report([change.report for change in changes])

@@ -12,33 +12,58 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from spacy.util import dict_to_dot, load_config, load_model_from_config, registry
 from thinc.api import Config
+from wasabi import msg
 
-from ..pipelines import COMPONENTS, check_components, check_language, save
-from ..registry import ENCODER
+from ..pipelines import COMPONENTS, check_components, check_language, find_pipe, save
+from ..registry import CLASSIFIER, ENCODER, RECOMMENDER
 
 
 def fill_config(
     path: Path,
     lang: str,
     encoder: str | None = None,
-    components: Sequence[str] = COMPONENTS,
+    components: Sequence[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> Config:
-    """A first round's config, with the defaults written out so that any can be overridden."""
+    """A first round's config, with the defaults written out so that any can be overridden.
+
+    Without `components`, it has those of the file.
+    """
     if not path.is_file():
         raise ValueError(f"{path}: there is no such config. Check the path.")
     check_language(lang)
-    check_components(components)
     chosen = {f"components.{ENCODER}.model.name": encoder} if encoder else {}
     overrides = {"nlp.lang": lang, **chosen, **(overrides or {})}
     # Filling builds the components, so it needs the overrides of the sections that are there.
     written = {key.rpartition(".")[0] for key in dict_to_dot(load_config(path))}
     early = {key: value for key, value in overrides.items() if key.rpartition(".")[0] in written}
     config = load_config(path, overrides=early)
-    unwanted = set(COMPONENTS) - set(components)
-    config["nlp"]["pipeline"] = [name for name in config["nlp"]["pipeline"] if name not in unwanted]
+    if components:
+        check_components(components)
+        others = [name for name in config["nlp"]["pipeline"] if name not in COMPONENTS]
+        config["nlp"]["pipeline"] = [*others, *(name for name in COMPONENTS if name in components)]
+        for name in COMPONENTS:
+            section = config["components"].pop(name, {"factory": name})
+            if name in components:
+                config["components"][name] = section
     filled = load_model_from_config(config, auto_fill=True).config.to_str(interpolate=False)
     return Config().from_str(filled, interpolate=False, overrides=overrides)
+
+
+def without_unfit_classifier(config: Config) -> Config:
+    """Where nobody asked for the classifier, an encoder that can't carry it is no error."""
+    pipeline = config["nlp"]["pipeline"]
+    if CLASSIFIER in pipeline and RECOMMENDER in pipeline:
+        nlp = load_model_from_config(config)
+        find_pipe(nlp, ENCODER).initialize()
+        try:
+            find_pipe(nlp, CLASSIFIER).initialize()
+        except ValueError as error:
+            msg.warn(f"Training without the {CLASSIFIER}", str(error))
+            config = config.copy()
+            config["nlp"]["pipeline"].remove(CLASSIFIER)
+            del config["components"][CLASSIFIER]
+    return config
 
 
 def round_config(

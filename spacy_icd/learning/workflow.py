@@ -3,24 +3,22 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from filelock import FileLock, Timeout
 from thinc.api import Config
 from wasabi import msg
 
 from ..evaluation.metrics import evaluate
-from ..evaluation.reports import warnings_about, write_report
-from ..pipelines import find_pipe, load
+from ..evaluation.reports import headlines, warnings_about, write_report
+from ..pipelines import known_types, load, needs_triggers, our_components
 from ..records import digest
-from ..registry import ENCODER, RECOMMENDER
-from ..storage import replacing, restore, write_json
+from ..registry import ENCODER
+from ..storage import exclusive, replacing, restore, write_json
 from .round_files import RoundFiles, read_rounds
 from .training import round_config, train_round
 
@@ -30,20 +28,20 @@ _WEIGHTS = Path(ENCODER) / "model.safetensors"
 
 def run_rounds(data: Path, output: Path, config: Config, base: str | None = None) -> Path:
     """Train, score and report. `base` is a pipeline to start from. Returns the report's path."""
-    previous, known = None, ()
+    previous, known, factories = None, [], config["nlp"]["pipeline"]
     if base:
         nlp = load(base)
-        previous, known = nlp.path, find_pipe(nlp, RECOMMENDER).labels
+        previous, known, factories = nlp.path, known_types(nlp), list(our_components(nlp))
         if previous and previous.resolve().is_relative_to(output.resolve()):
             raise ValueError(f"the base {base} is inside {output}. Name another output folder.")
-    rounds = read_rounds(data, known)
+    rounds = read_rounds(data, known, needs_triggers(factories))
     encoder = config["components"][ENCODER]["model"]["name"]
     fingerprint = digest(
         version("spacy_icd"), config.to_str(interpolate=False), *map(_contents, (encoder, previous))
     )
     config = config.copy()
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
-    with _exclusive(output):
+    with exclusive(output):
         _check_final(output)
         scores = []
         for files in rounds:
@@ -81,8 +79,8 @@ def _run_round(
         stamp |= {"scored": split.fingerprint, "scores": scores}
         write_json(stamp_file, stamp)
     scores = stamp["scores"]
-    recall, f1 = scores["all"]["recall_at_k"], scores["all"]["f1"]
-    msg.good(f"On {split.name}: Recall@{scores['k']} {recall:.1f}, F1 {f1:.1f}")
+    figures = (f"{one.title} {one.of('all') or 0:.1f}" for one in headlines(scores))
+    msg.good(f"On {split.name}: {', '.join(figures) or 'nothing to score'}")
     for warning in warnings_about(scores):
         msg.warn(warning)
     return {"round": files.number, "split": split.name, **scores}
@@ -139,13 +137,3 @@ def _checksum(path: Path) -> int:
 
 def _read_stamp(path: Path) -> dict[str, Any]:
     return json.loads(path.read_bytes()) if path.is_file() else {}
-
-
-@contextmanager
-def _exclusive(output: Path) -> Iterator[None]:
-    output.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(output / ".lock", blocking=False):
-            yield
-    except Timeout:
-        raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None

@@ -1,9 +1,7 @@
 """The `trigger_recommender` pipe."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -14,13 +12,12 @@ from spacy.training import Example
 from thinc.api import Optimizer
 from torch import Tensor
 
-from ..documents import Candidate, from_doc, register_extensions, set_results
+from ..component import Component
+from ..documents import Candidate, from_doc, register_suggestions, set_results
 from ..encoder.component import Encoder
-from ..labels import infer_checked, with_checked
 from ..optimizing import apply_gradients
 from ..records import Record, trigger_types
-from ..sentences import batch_by_length, split_documents
-from ..storage import Stored
+from ..sentences import CHUNK_TOKENS, batch_by_length, by_sentence
 from ..words import WordSource
 from .candidates import Candidates, join
 from .decoding import Choice, accept, suggest
@@ -28,11 +25,6 @@ from .heads import Heads, Output
 from .losses import TriggerLoss
 from .model import Scores, TriggerModel
 from .soft_labels import Targets, make_targets, tag_pattern
-
-# Sentences are scored this many tokens at a time, which bounds memory for any text.
-CHUNK_TOKENS = 1_024
-# A batch of long documents is cut to the tokens that as many sentences would have.
-USUAL_TOKENS = 40
 
 Results = tuple[list[Candidate], list[list[Candidate]]]
 
@@ -71,10 +63,8 @@ class Settings:
                 raise ValueError(f"{name} is {getattr(self, name)}, and must be from 0 to 1.")
 
 
-class TriggerRecommender(Stored):
+class TriggerRecommender(Component):
     """Writes accepted events to `doc.spans["events"]` and suggestions to `doc._.suggestions`."""
-
-    is_trainable = True
 
     def __init__(
         self,
@@ -86,52 +76,35 @@ class TriggerRecommender(Stored):
         loss: TriggerLoss,
         scorer: Callable[..., dict[str, Any]],
     ) -> None:
-        self.encoder = encoder
-        self.name = name
+        super().__init__(encoder, name)
         self.settings = settings
         self.words = words
         self.loss = loss
         self.scorer = scorer
         self.model = TriggerModel()
-        # The replay memory: the only text that a pipeline keeps.
-        self.memory: list[Record] = []
-        # The types that the last round or teaching added.
-        self.new_labels: list[str] = []
         # Attached by a round's callbacks.
-        self.assumed_checked: list[str] | None = None
         self.teacher: Teacher | None = None
         # A small round, and every replayed sentence, comes up again and again.
         self._prepared: LRUCache[Any, Exercise] = LRUCache(500)
-        register_extensions()
+        register_suggestions()
 
     @property
     def labels(self) -> tuple[str, ...]:
         untrained = () if self.model.is_trained else self.model.says
         return tuple(dict.fromkeys([*self.model.labels, *untrained]))
 
-    def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
-
-    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
-        for batch in batch_by_length(docs, batch_size * USUAL_TOKENS):
-            self.set_annotations(batch, self.predict(batch))
-            yield from batch
-
     def predict(self, docs: Sequence[Doc]) -> list[Results]:
         model = self.model  # Teaching swaps the model, and a batch should see only one.
         if not model.labels:
             return [([], []) for _ in docs]
-        by_doc = split_documents(docs)
-        sentences = [sentence for own in by_doc for sentence in own]
-        order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
-        scored = self.score_passages([sentences[i] for i in order], model)
-        decoded = {i: self._decode(*one, model) for i, one in zip(order, scored, strict=True)}
-        results: list[Results] = []
-        for own, stop in zip(by_doc, accumulate(map(len, by_doc)), strict=True):
-            parts = [decoded[i] for i in range(stop - len(own), stop)]
-            events = [event for part in parts for event in part[0]]
-            results.append((events, [group for part in parts for group in part[1]]))
-        return results
+
+        def decode(sentences: Sequence[Span]) -> Iterator[Results]:
+            return (self._decode(*one, model) for one in self.score_passages(sentences, model))
+
+        return [
+            ([e for events, _ in own for e in events], [g for _, groups in own for g in groups])
+            for own in by_sentence(docs, decode)
+        ]
 
     def set_annotations(self, docs: Sequence[Doc], results: Sequence[Results]) -> None:
         for doc, (events, suggestions) in zip(docs, results, strict=True):
@@ -216,12 +189,6 @@ class TriggerRecommender(Stored):
             # The stored vectors are another encoder's now; the round refits them before saving.
             self.model = self.model.without_exemplars()
 
-    def rehearse(self, examples: Iterable[Example], **options: Any) -> None:
-        raise ValueError(
-            f"{self.name} doesn't learn through nlp.rehearse. To add types and keep the old ones, "
-            "call spacy_icd.teach, or train a round with the replay and distillation callbacks."
-        )
-
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         return self.scorer(examples, labels=self.labels, k=self.settings.k)
 
@@ -230,12 +197,11 @@ class TriggerRecommender(Stored):
         records = [from_doc(example.reference) for example in examples]
         if not self.model.says.keys() >= set(trigger_types(records)):
             self.prepare_heads(records, [example.predicted for example in examples])
-        assumed = self.assumed_checked
-        if assumed is None:
-            assumed = infer_checked(records, self.model.labels)
         return [
             self._exercise(record, example.predicted)
-            for record, example in zip(with_checked(records, assumed), examples, strict=True)
+            for record, example in zip(
+                self.checked(records, self.model.labels), examples, strict=True
+            )
             if record.is_informative and len(example.predicted)
         ]
 
@@ -267,12 +233,3 @@ class TriggerRecommender(Stored):
         groups = suggest(spans, scores, salience, self.settings.k)
         events = accept(spans, scores, salience, model.rivals, self.settings.threshold)
         return list(map(candidate, events)), [list(map(candidate, group)) for group in groups]
-
-    def _write(self, folder: Path) -> Mapping[str, Any]:
-        model = self.model.write(folder)
-        return {"new_labels": self.new_labels, "memory": self.memory, "model": model}
-
-    def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
-        self.model = TriggerModel.read(folder, state["model"])
-        self.memory = [Record.parse(record, "replay memory") for record in state["memory"]]
-        self.new_labels = state["new_labels"]

@@ -6,11 +6,11 @@ from enum import IntEnum
 from functools import cache
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ...labels import merged_names
 from ...records import Record, digest
+from ...vectors import quantize, unit_vectors
 from ..candidates import Candidates, Pooling, Shape
 
 NEAR_OVERLAP = 0.25
@@ -38,14 +38,12 @@ def row_type(width: int) -> np.dtype:
 
 def make_rows(vectors: Tensor) -> np.ndarray:
     rows = np.zeros(len(vectors), row_type(vectors.shape[1]))
-    largest = vectors.abs().amax(1, keepdim=True).clamp(min=1e-6)
-    rows["vector"] = (vectors / largest * 127).round().numpy()
+    rows["vector"] = quantize(vectors)
     return rows
 
 
 def vectors_of(rows: np.ndarray) -> Tensor:
-    vectors = torch.from_numpy(rows["vector"].astype(np.float32))
-    return vectors.mul_(1 / torch.linalg.vector_norm(vectors, dim=1, keepdim=True).clamp(min=1))
+    return unit_vectors(rows["vector"])
 
 
 def concatenate(parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -119,8 +117,8 @@ class Lesson:
 Texts = Mapping[int, tuple[Lesson, ...]]
 
 
-def make_name(words: str, states: Tensor) -> np.ndarray:
-    row = make_rows(states.sum(0, keepdim=True))
+def make_name(words: str, vector: Tensor) -> np.ndarray:
+    row = make_rows(vector[None])
     row["text"] = row["span"] = row["word"] = digest("name", words)
     row["role"] = Role.NAME
     return row

@@ -16,7 +16,7 @@ from .expansions import PRIORS, Panel
 from .fitting import fit_types, own_texts, revise_types
 from .lessons import Lesson, Role, Texts, concatenate, evidence, select, vectors_of
 
-MAX_BYTES = 240 * 2**20
+MAX_BYTES = 180 * 2**20
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,81 @@
+"""Sentence types from type labels alone, by the classifier's workflow. A tenth of train is dev."""
+
+import random
+import resource
+import time
+from collections.abc import Sequence
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import spacy
+from spacy.cli._util import parse_config_overrides
+
+from spacy_icd import formats
+from spacy_icd.evaluation.metrics import evaluate
+from spacy_icd.learning.classifier_workflow import train_classifier
+from spacy_icd.learning.training import fill_config
+from spacy_icd.records import Record, event_types
+
+from .common import ROOT, parser, show
+from .protocol import read_corpus
+
+
+def split_options(description: str | None) -> Any:
+    arguments = parser(description, seeds=[0])
+    arguments.add_argument("--train", required=True, help="the split to train on")
+    arguments.add_argument("--test", help="the split to score; without it, only dev is")
+    return arguments
+
+
+def types_only(records: Sequence[Record], types: Sequence[str]) -> list[Record]:
+    return [
+        Record(text=one.text, events=[{"type": n} for n in sorted(one.types)], checked_types=types)
+        for one in records
+    ]
+
+
+def read_splits(options: Any, seed: int) -> dict[str, list[Record]]:
+    train = read_corpus(options.corpus, options.train)
+    test = read_corpus(options.corpus, options.test) if options.test else []
+    random.Random(seed).shuffle(train)
+    cut, types = len(train) // 10, event_types([*train, *test])
+    splits = {"train": train[cut:], "dev": train[:cut], "test": test}
+    return {name: types_only(records, types) for name, records in splits.items()}
+
+
+def main() -> None:
+    arguments = split_options(f"{__doc__} Other options override the config.")
+    arguments.add_argument("--keep", type=Path, help="a folder to leave the pipeline in")
+    options, settings = arguments.parse_known_args()
+    overrides = {"paths.cache": options.cache and str(options.cache)}
+    overrides |= parse_config_overrides(settings)
+    for seed in options.seeds:
+        splits = read_splits(options, seed)
+        with TemporaryDirectory() as scratch:
+            data = Path(scratch)
+            for name in ("train", "dev"):
+                formats.write(splits[name], data / f"{name}.jsonl")
+            config = fill_config(
+                ROOT / "configs" / "classifier.cfg",
+                options.lang,
+                options.encoder,
+                overrides={"system.seed": seed, **overrides},
+            )
+            start, log = time.perf_counter(), StringIO()
+            best, dev_f1 = train_classifier(data, options.keep or data / "out", config, log)
+            gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+            result = {"dev_f1": dev_f1, "seconds": time.perf_counter() - start, "gb": gigabytes}
+            print(log.getvalue())
+            keys_alone = {"event_classifier": {"prompt_weight": 0, "reading_weight": 0}}
+            for name, components in (("f1", {}), ("keys_alone_f1", keys_alone)):
+                if splits["test"]:
+                    nlp = spacy.load(best, config={"components": components})
+                    nlp.get_pipe("icd_encoder").cache.file = options.cache
+                    result[name] = evaluate(nlp, splits["test"])["sentences"]["all"]["f1"]
+        show(f"seed {seed}", [result])
+
+
+if __name__ == "__main__":
+    main()

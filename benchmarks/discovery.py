@@ -1,0 +1,173 @@
+"""Some types are known and others hidden in a pool: detect, cluster, and teach what is found."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import harmonic_mean, mean
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import metrics
+from spacy.language import Language
+
+import spacy_icd
+from spacy_icd.discovery.clusters import Cluster
+from spacy_icd.formats.files import json_objects
+from spacy_icd.records import Record
+
+from .common import blank, parser, scores_of, show
+from .protocol import showing
+
+MIN_TEXTS, MAX_KNOWN, MAX_NEW, TRAIN_SHARE = 30, 100, 60, 0.6
+PURE = 0.8
+SCORERS = {
+    "default": ("spacy_icd.trigger_novelty.v1", ["trigger_recommender"]),
+    "types-only": ("spacy_icd.trigger_novelty.v1", []),
+    "paper": ("spacy_icd.reconstruction_novelty.v1", []),
+}
+
+
+class OpenSet(NamedTuple):
+    train: list[Record]
+    known: list[Record]
+    new: list[Record]
+    empty: list[Record]
+
+
+def read_located(path: Any) -> list[Record]:
+    """Where a corpus gives a trigger without offsets, its first occurrence is taken."""
+
+    def located(text: str, event: dict[str, Any]) -> dict[str, Any]:
+        start = text.find(event["trigger"]) if event["start"] is None else event["start"]
+        place = {"start": start, "end": start + len(event["trigger"])} if start >= 0 else {}
+        return {"type": event["type"], **place}
+
+    return [
+        Record.parse(
+            {"text": one["text"], "events": [located(one["text"], e) for e in one["events"]]}
+        )
+        for _, one in json_objects(path)
+        if one["split"] != "extra_fewshot"
+    ]
+
+
+def draw(corpus: Sequence[Record], seed: int, n_known: int, n_new: int, n_empty: int) -> OpenSet:
+    """From the texts that have one type."""
+    by_type = defaultdict(list)
+    for record in corpus:
+        if len(record.types) == 1:
+            by_type[type_of(record)].append(record)
+    rng, result = random.Random(seed), OpenSet([], [], [], [])
+    types = rng.sample(sorted(n for n in by_type if len(by_type[n]) >= MIN_TEXTS), n_known + n_new)
+    for name in types[:n_known]:
+        own = rng.sample(by_type[name], min(len(by_type[name]), MAX_KNOWN))
+        cut = int(len(own) * TRAIN_SHARE)
+        result.train.extend(showing(own[:cut], types[:n_known]))
+        result.known.extend(own[cut:])
+    for name in types[n_known:]:
+        result.new.extend(rng.sample(by_type[name], min(len(by_type[name]), MAX_NEW)))
+    result.empty.extend(rng.sample([one for one in corpus if not one.types], n_empty))
+    return result
+
+
+def type_of(record: Record) -> str:
+    return min(record.types, default="")
+
+
+def detection(nlp: Language, data: OpenSet) -> dict[str, float]:
+    pool = [*data.known, *data.new, *data.empty]
+    found = [doc._.novelty for doc in nlp.pipe(one.text for one in pool)]
+    truth = ["known"] * len(data.known) + ["novel"] * len(data.new) + ["no_event"] * len(data.empty)
+    is_new = [one == "novel" for one in truth[: len(data.known) + len(data.new)]]
+    scores = [one.score for one in found[: len(is_new)]]
+    result = {
+        "auroc": 100 * metrics.roc_auc_score(is_new, scores),
+        "auprc": 100 * metrics.average_precision_score(is_new, scores),
+        "deferred": 100 * mean(one.verdict == "deferred" for one in found),
+    }
+    for verdict in dict.fromkeys(truth):
+        right = [
+            real == verdict and one.label in (None, type_of(record))
+            for record, one, real in zip(pool, found, truth, strict=True)
+            if one.verdict == verdict
+        ]
+        result[f"{verdict}_p"] = 100 * mean(right or [0])
+        result[f"{verdict}_r"] = 100 * sum(right) / truth.count(verdict)
+    typed = [
+        (type_of(r), one.label) for r, one in zip(data.known, found, strict=False) if one.label
+    ]
+    return result | partition_scores(*zip(*typed, strict=True))
+
+
+def partition_scores(gold: Sequence[str], found: Sequence[str]) -> dict[str, float]:
+    """The harmonic means of purity and inverse purity, and of BCubed precision and recall."""
+    table = metrics.cluster.contingency_matrix(gold, found)
+    purities = [table.max(axis).sum() / len(gold) for axis in (0, 1)]
+    cubed = [(table**2 / table.sum(axis, keepdims=True)).sum() / len(gold) for axis in (0, 1)]
+    return {"purity_f": 100 * harmonic_mean(purities), "bcubed_f": 100 * harmonic_mean(cubed)}
+
+
+def agreement(records: Sequence[Record], groups: Sequence[int]) -> dict[str, float]:
+    """A text in no cluster, numbered -1, counts as a cluster of its own."""
+    gold = list(map(type_of, records))
+    found = [group if group >= 0 else -number for number, group in enumerate(groups, 1)]
+    return {
+        "ari": 100 * metrics.adjusted_rand_score(gold, found),
+        "ami": 100 * metrics.adjusted_mutual_info_score(gold, found),
+        "clusters": len(np.unique([group for group in groups if group >= 0])),
+    }
+
+
+def clustering(nlp: Language, data: OpenSet, method: str | None) -> dict[str, float]:
+    clusters = spacy_icd.discover(nlp, data.new, everything=True, method=method)
+    places = {text: place for place, one in enumerate(clusters) for text in one.texts}
+    return agreement(data.new, [places.get(one.text, -1) for one in data.new])
+
+
+def end_to_end(nlp: Language, data: OpenSet) -> dict[str, float]:
+    """Teach each type that has a pure cluster from that cluster's five most typical sentences."""
+    pool = [*data.known, *data.new, *data.empty]
+    types, hidden = {one.text: type_of(one) for one in pool}, set(map(type_of, data.new))
+    pure: dict[str, Cluster] = {}
+    for cluster in sorted(spacy_icd.discover(nlp, pool), key=lambda one: one.size):
+        ((name, count),) = Counter(types[text] for text in cluster.texts).most_common(1)
+        if name in hidden and count >= PURE * len(cluster.texts):
+            pure[name] = cluster
+    for name, cluster in pure.items():
+        spacy_icd.teach(nlp, cluster.records(name)[:5])
+    used = {member.text for cluster in pure.values() for member in cluster.typical}
+    test = showing((r for r in data.new if type_of(r) in pure and r.text not in used), list(pure))
+    recall = scores_of(nlp, test)["recall_at_k"] if test else 0
+    return {"types_found": 100 * len(pure) / len(hidden), "their_recall_at_3": recall}
+
+
+def open_set_options(description: str | None) -> Any:
+    arguments = parser(description)
+    arguments.add_argument("--known", type=int, required=True)
+    arguments.add_argument("--new", type=int, required=True)
+    arguments.add_argument("--empty", type=int, default=0, help="event-free texts in the pool")
+    return arguments
+
+
+def main() -> None:
+    arguments = open_set_options(__doc__)
+    arguments.add_argument("--scorer", choices=SCORERS, default="default")
+    arguments.add_argument("--method")
+    options = arguments.parse_args()
+    corpus, (scorer, others) = read_located(options.corpus), SCORERS[options.scorer]
+    runs = []
+    for seed in options.seeds:
+        data = draw(corpus, seed, options.known, options.new, options.empty)
+        settings = {"method": {"@misc": scorer}}
+        nlp = blank(options, *others, "novelty_detector", novelty_detector=settings)
+        untriggered = [one.changed(events=[{"type": type_of(one)}]) for one in data.train]
+        spacy_icd.teach(nlp, data.train if others else untriggered)
+        runs.append(detection(nlp, data) | clustering(nlp, data, options.method))
+        if others:
+            runs[-1] |= end_to_end(nlp, data)
+        show(f"seed {seed}", runs[-1:])
+    show(options.scorer, runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""Train the towers, a batch at a time. The keys are already fitted, and show where to look."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..bags.reading import Words
+from ..encoder.component import Encoder
+from ..encoder.windows import Window, batch_windows
+from ..records import Record
+from .losses import distillation_loss, ranking_loss, reading_loss
+from .model import ClassifierModel
+from .scoring import hearing, key_logits
+from .settings import Settings
+from .towers import Attention, Towers
+
+# A window is read for its own types, and for this many that it could be mistaken for.
+RIVALS, RIVAL_NOISE = 4, 1.5
+# A type that nobody ruled out for a sentence weighs this much against it, if its key is below this.
+UNCHECKED_WEIGHT, UNLIKELY_LOGIT = 0.1, -3.0
+# Of a long text's sentences that have no type, only the most tempting are used.
+MAX_EMPTY_SENTENCES = 2
+WARMUP_SHARE = 0.1
+
+
+class Exercise(NamedTuple):
+    """One window, with a value for each of the towers' types."""
+
+    window: Window
+    present: Tensor
+    against: Tensor
+    hints: Tensor
+
+
+class Teacher(NamedTuple):
+    towers: Towers
+    weight: float
+    temperature: float
+
+
+def make_exercises(
+    encoder: Encoder,
+    model: ClassifierModel,
+    settings: Settings,
+    record: Record,
+    sentences: Sequence[Words],
+) -> list[Exercise]:
+    """Each of the text's types goes to the sentence of its trigger, or else of its best word."""
+    if not (sentences := [one for one in sentences if one.texts]):
+        return []
+    hints = torch.stack([key_logits(model, one).amax(0) for one in sentences])
+    hints = hints[:, model.tower_columns]
+    rows = {label: row for row, label in enumerate(model.trained)}
+    present = torch.zeros_like(hints)
+    against = UNCHECKED_WEIGHT * (hints < UNLIKELY_LOGIT)
+    against[:, [rows[name] for name in rows.keys() & (record.looked_for - record.types)]] = 1
+    for name in rows.keys() & record.types:
+        spans = [one[:2] for one in record.triggers if one.type == name]
+        has = [any(one.within(*span).any() for span in spans) for one in sentences]
+        present[has if any(has) else hints[:, rows[name]].argmax(), rows[name]] = 1
+    against *= 1 - present
+
+    temptation = (hearing(hints, settings) * against).amax(1) * ~present.any(1)
+    tempting = temptation.argsort(descending=True, stable=True)[:MAX_EMPTY_SENTENCES]
+    used = [*present.any(1).nonzero()[:, 0].tolist(), *tempting[temptation[tempting] > 0].tolist()]
+    if not used:
+        return []
+    windows = encoder.cut([sentences[i].sentence for i in used])
+    owners = (used[owner] for owner in windows.owners)
+    return [
+        Exercise(window, present[i], against[i], hints[i])
+        for window, i in zip(windows.ids, owners, strict=True)
+    ]
+
+
+class Trainer:
+    """Moves the rows of some types and, if `shared`, all that the types have in common."""
+
+    def __init__(
+        self,
+        model: ClassifierModel,
+        settings: Settings,
+        labels: Collection[str],
+        shared: bool,
+        steps: int | None = None,
+    ) -> None:
+        assert model.towers
+        self.towers = towers = model.towers
+        self.settings = settings
+        self.teacher: Teacher | None = None
+        self.moving = torch.tensor([shared, *(shared or name in labels for name in model.trained)])
+        trunk = towers.trunk.requires_grad_(shared)
+        groups = [
+            ([towers.tokens, towers.answers], settings.learn_rate),
+            ([trunk.prompt, *trunk.verdict.parameters()], settings.learn_rate),
+            ([*trunk.blocks.parameters(), *trunk.head.parameters()], settings.layer_rate),
+        ]
+        # Several times faster than thinc's Adam, which would take longer than the gradients.
+        self.optimizer = torch.optim.Adam(
+            [{"params": weights, "lr": rate} for weights, rate in groups], fused=True
+        )
+        self.schedule = torch.optim.lr_scheduler.LambdaLR(
+            self.optimizer, lambda step: _triangle((step + 0.5) / steps) if steps else 1
+        )
+
+    def backward(self, encoder: Encoder, exercises: Sequence[Exercise], drop: float) -> float:
+        """Add the gradients of the mean loss, and return it."""
+        by_window = {one.window: one for one in exercises}
+        total = 0.0
+        for windows in batch_windows(list(by_window), evenness=0):
+            states = encoder.network.branch_states(windows)
+            with encoder.network.precision(training=True):
+                loss = self._loss(states, [by_window[one] for one in windows], drop)
+            (loss / len(by_window)).backward()
+            total += loss.item() / len(by_window)
+        return total
+
+    def step(self) -> None:
+        if self.towers.tokens.grad is None and self.towers.answers.grad is None:
+            return
+        for rows in (self.towers.tokens, self.towers.answers):
+            if rows.grad is not None:
+                rows.grad[~self.moving] = 0
+        torch.nn.utils.clip_grad_norm_(self.towers.parameters(), 1)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.schedule.step()
+
+    def _loss(self, states: Sequence[Tensor], exercises: Sequence[Exercise], drop: float) -> Tensor:
+        settings = self.settings
+        present, against, hints = map(torch.stack, list(zip(*exercises, strict=True))[1:])
+        readers = self._readers(present, against, hints)
+        verdicts = self.towers(states, readers, settings.attention, drop)
+        loss = torch.zeros(())
+        if settings.prompt_weight:
+            loss = loss + ranking_loss(verdicts.prompt, present, against)
+        if settings.reading_weight:
+            is_empty = (~present.any(1, keepdim=True)).float()
+            nones = (is_empty * against.amin(1, keepdim=True), 1 - is_empty)
+            targets = (torch.cat(pair, 1) for pair in zip(nones, (present, against), strict=True))
+            loss = loss + reading_loss(verdicts.reading, *(t.gather(1, readers) for t in targets))
+        if self.teacher:
+            towers, weight, temperature = self.teacher
+            n_old = len(towers.tokens) - 1
+            with torch.no_grad():
+                earlier = towers(states, readers.clamp(max=n_old), settings.attention)
+            # Where the labels speak, they are better than the teacher.
+            silent = torch.nn.functional.pad((present + against)[:, :n_old] < 1, (1, len(hints[0])))
+            pairs = (
+                (verdicts.prompt[:, :n_old], earlier.prompt, silent[:, 1 : n_old + 1]),
+                (verdicts.reading, earlier.reading, silent.gather(1, readers)),
+            )
+            loss = loss + weight * sum(distillation_loss(*one, temperature) for one in pairs)
+        return loss
+
+    def _readers(self, present: Tensor, against: Tensor, hints: Tensor) -> Tensor:
+        """Nothing attends to a type's token, so a few can stand for them all."""
+        if self.settings.attention == Attention.FULL:
+            return torch.arange(len(self.moving)).expand(len(hints), -1)
+        if not self.settings.reading_weight:
+            return torch.zeros(len(hints), 0, dtype=torch.long)
+        noise = -RIVAL_NOISE * torch.empty_like(hints).exponential_().log()
+        priority = hints + noise + 100 * present + 50 * (against > 0) + 200 * self.moving[1:]
+        size = min(int(self.moving[1:].sum()), int(present.sum(1).max()) + RIVALS)
+        return torch.nn.functional.pad(1 + priority.topk(size).indices, (1, 0))
+
+
+def _triangle(progress: float) -> float:
+    return max(0, min(progress / WARMUP_SHARE, (1 - progress) / (1 - WARMUP_SHARE)))

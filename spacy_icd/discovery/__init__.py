@@ -1,0 +1,1 @@
+"""Find new event types in unlabelled text: cluster what is novel, and describe the clusters."""

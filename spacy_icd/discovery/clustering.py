@@ -1,0 +1,121 @@
+"""Group event vectors, without being told how many groups there are."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_score
+from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
+
+STRAY = -1
+MAX_CLUSTERS = 200
+# Groups whose centres are this alike are one; so is everything, if all are at least the second.
+SAME_COSINE, ONE_KIND_COSINE = 0.75, 0.5
+# A text is a stray if it is less than this share as like its centre as the usual member.
+STRAY_SHARE = 0.6
+# Groups are found on a sample, and the other texts join the nearest.
+_SAMPLE = 4_000
+
+Method = Callable[[np.ndarray, int], np.ndarray]
+
+
+def kmeans(points: np.ndarray, size: int) -> np.ndarray:
+    return KMeans(size, n_init=3, random_state=0).fit_predict(points)
+
+
+def gmm(points: np.ndarray, size: int) -> np.ndarray:
+    means = centres(points, kmeans(points, size))
+    # One shared covariance: a wide component of its own would swallow its neighbours' edges.
+    mixture = GaussianMixture(
+        len(means), covariance_type="tied", reg_covar=1e-3, means_init=means, random_state=0
+    )
+    return mixture.fit_predict(points.astype(np.float64))
+
+
+def hierarchical(points: np.ndarray, size: int) -> np.ndarray:
+    return AgglomerativeClustering(size).fit_predict(points)
+
+
+METHODS: dict[str, Method | None] = {
+    "gmm": gmm,
+    "kmeans": kmeans,
+    "hierarchical": hierarchical,
+    "dbscan": None,
+}
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise ValueError(f"can't cluster by {method!r}. Name one of: {', '.join(METHODS)}.")
+
+
+def cluster(vectors: np.ndarray, method: str, min_size: int, size: int | None = None) -> np.ndarray:
+    """Each unit vector's group, counted from 0, or STRAY. `size` fixes the number of groups."""
+    sample = np.sort(np.random.RandomState(0).permutation(len(vectors))[:_SAMPLE])
+    width = int(np.clip(0.6 * len(sample) ** 0.5, 10, 48))
+    reduction = PCA(min(width, *vectors[sample].shape), random_state=0).fit(vectors[sample])
+    points = normalize(reduction.transform(vectors))
+    if grouping := METHODS[method]:
+        found = grouping(
+            points[sample], min(size or _best_size(points[sample], min_size), len(sample))
+        )
+    else:
+        found = _dbscan(points[sample], min_size)
+    if (found == STRAY).all():
+        return np.full(len(vectors), STRAY)
+    found = _renumbered(found if size else _merged(vectors[sample], _renumbered(found)))
+
+    groups = (points @ normalize(centres(points[sample], found)).T).argmax(1)
+    groups[sample] = found
+    for group in range(groups.max() + 1):
+        (members,) = np.nonzero(groups == group)
+        likeness = vectors[members] @ vectors[members].mean(0)
+        is_close = likeness >= STRAY_SHARE * np.median(likeness)
+        groups[members[~is_close] if is_close.sum() >= min_size else members] = STRAY
+    return _renumbered(groups)
+
+
+def centres(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return np.stack([points[groups == one].mean(0) for one in np.unique(groups[groups != STRAY])])
+
+
+def _best_size(points: np.ndarray, min_size: int) -> int:
+    """By the silhouette of k-means."""
+    most = min(MAX_CLUSTERS, len(points) // min_size, round(1.2 * len(points) ** 0.5))
+    if most < 2:
+        return 1
+    sizes = np.unique(np.geomspace(2, most, 24).round().astype(int)).tolist()
+    return max(sizes, key=lambda size: _silhouette(points, kmeans(points, size)))
+
+
+def _dbscan(points: np.ndarray, min_size: int) -> np.ndarray:
+    """At the radius that best separates the groups, where a stray counts as undecided."""
+    reach = NearestNeighbors(n_neighbors=min_size).fit(points).kneighbors(points)[0][:, -1]
+    radii = np.quantile(reach, np.linspace(0.2, 0.95, 10)).clip(min=1e-3)
+    tries = [DBSCAN(radius, min_samples=min_size).fit_predict(points) for radius in radii]
+    return max(reversed(tries), key=lambda one: _silhouette(points, one) * (one != STRAY).mean())
+
+
+def _silhouette(points: np.ndarray, groups: np.ndarray) -> float:
+    points, groups = points[groups != STRAY], groups[groups != STRAY]
+    is_defined = 1 < len(set(groups)) < len(groups)
+    return silhouette_score(points, groups, metric="cosine") if is_defined else 0.0
+
+
+def _merged(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The silhouette splits even a heap of one kind, since it can't judge a single group."""
+    while groups.max() > 0:
+        directions = normalize(centres(vectors, groups))
+        cosines = directions @ directions.T
+        one, other = np.unravel_index(np.triu(cosines, 1).argmax(), cosines.shape)
+        if (cosines[one, other] < SAME_COSINE and cosines.min() < ONE_KIND_COSINE) or one == other:
+            break
+        groups = _renumbered(np.where(groups == other, one, groups))
+    return groups
+
+
+def _renumbered(groups: np.ndarray) -> np.ndarray:
+    return np.unique(np.append(groups, STRAY), return_inverse=True)[1][:-1] - 1

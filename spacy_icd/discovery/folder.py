@@ -1,0 +1,46 @@
+"""The folder that `spacy icd discover` writes, and what the next run takes from it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import formats
+from ..records import Record
+from ..storage import replacing, restore, write_json
+from .report import report_page
+from .search import Discovery
+
+CLUSTERS, DEFERRED, REPORT = "clusters.json", "deferred.jsonl", "report.html"
+_OURS = re.compile(r"clusters\.json|report\.html|(cluster-\d+|known|deferred)\.jsonl|\.DS_Store")
+
+
+def check_folder(folder: Path) -> None:
+    """Writing replaces the whole folder, so it may hold nothing but an earlier run."""
+    restore(folder)
+    names = [path.name for path in folder.glob("*")]
+    if (
+        folder.is_file()
+        or (names and CLUSTERS not in names)
+        or not all(map(_OURS.fullmatch, names))
+    ):
+        raise ValueError(f"{folder} holds more than an earlier discovery. Name a new folder.")
+
+
+def deferred_texts(folder: Path) -> Iterator[Record]:
+    return formats.stream(folder / DEFERRED, "jsonl") if (folder / DEFERRED).exists() else iter(())
+
+
+def write_folder(discovery: Discovery, folder: Path, lang: str) -> None:
+    with replacing(folder) as draft:
+        described = []
+        for number, cluster in enumerate(discovery, 1):
+            # The commonest trigger stands in for a name, and serves as one.
+            name, file = cluster.triggers[0], f"cluster-{number}.jsonl"
+            if any(one["name"].casefold() == name.casefold() for one in described):
+                name = f"{name} {number}"
+            formats.write(cluster.records(name), draft / file)
+            described.append({"name": name, "file": file, **cluster.to_dict()})
+        write_json(draft / CLUSTERS, described)
+        formats.write(discovery.known, draft / "known.jsonl")
+        formats.write(discovery.deferred, draft / DEFERRED)
+        (draft / REPORT).write_text(report_page(discovery, lang), encoding="utf-8")

@@ -1,0 +1,155 @@
+"""Sort a heap of texts by verdict, and cluster the novel ones."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+
+from ..documents import Novelty
+from ..novelty.component import NoveltyDetector
+from ..pipelines import BATCH_CHARACTERS, find_pipe, our_components
+from ..records import Record, digest
+from ..registry import NOVELTY, RECOMMENDER
+from ..sentences import batch_by_length
+from . import clustering
+from .clusters import Cluster, describe, event_vectors
+from .passages import Finding, Passage, find
+
+MIN_SIZE = 5
+_MAPPED = 2_000
+
+
+class Discovery(list[Cluster]):
+    """The clusters, and what became of the other texts."""
+
+    def __init__(self) -> None:
+        # Of each distinct text, in their order.
+        self.novelties: list[Novelty] = []
+        # The confidently known texts, with their types.
+        self.known: list[Record] = []
+        self.deferred: list[Record] = []
+        # Novel, but like no other.
+        self.strays: list[str] = []
+        # Some passages' vectors, each with its cluster's place in this list or -1.
+        self.sample: tuple[np.ndarray, np.ndarray] | None = None
+        self.problem: str | None = None
+
+    @property
+    def verdicts(self) -> Counter[str]:
+        return Counter(one.verdict for one in self.novelties)
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{n} {verdict}" for verdict, n in self.verdicts.most_common())
+        lines = [f"{len(self.novelties)} distinct texts: {counts or 'none'}."]
+        lines += [
+            f"  {number}. {one.size} texts, cohesion {one.cohesion:.2f}: {', '.join(one.triggers)}"
+            for number, one in enumerate(self, 1)
+        ]
+        return "\n".join([*lines, *filter(None, [self.problem])])
+
+
+def discover(
+    nlp: Language,
+    texts: Iterable[str | Mapping[str, Any]],
+    *,
+    method: str | None = None,
+    n_clusters: int | None = None,
+    min_size: int = MIN_SIZE,
+    everything: bool = False,
+) -> Discovery:
+    """Propose new event types. With `everything`, texts are clustered whatever their verdict."""
+    detector = detector_of(nlp)
+    method = method or detector.clustering
+    check_options(method, n_clusters, min_size)
+    found = (
+        pair
+        for batch in batches(texts)
+        for pair in zip(batch, findings(nlp, detector, batch, everything), strict=True)
+    )
+    return sort_out(found, detector, method, n_clusters, min_size)
+
+
+def check_options(method: str, n_clusters: int | None, min_size: int) -> None:
+    clustering.check_method(method)
+    if min_size < 2 or (n_clusters is not None and n_clusters < 1):
+        raise ValueError("min_size must be at least 2, and n_clusters at least 1.")
+
+
+def detector_of(nlp: Language) -> NoveltyDetector:
+    """The pipeline's own or, if it has none, one that rests on its recommender's examples."""
+    if detector := our_components(nlp).get(NOVELTY):
+        return detector
+    find_pipe(nlp, RECOMMENDER)
+    return nlp.create_pipe(NOVELTY)  # type: ignore[return-value]
+
+
+def batches(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[list[Record]]:
+    """Of distinct texts: letter case and spacing don't tell two apart."""
+    if isinstance(texts, str | Mapping):
+        raise ValueError("expected a list of texts. Put a single one in a list.")
+    seen: set[int] = set()
+
+    def distinct() -> Iterator[Record]:
+        for number, one in enumerate(texts, 1):
+            origin = one.origin if isinstance(one, Record) else f"text {number}"
+            record = Record.parse({"text": one} if isinstance(one, str) else one, origin)
+            if (key := digest(record.text.casefold().split())) not in seen:
+                seen.add(key)
+                yield record
+
+    return batch_by_length(distinct(), BATCH_CHARACTERS, lambda record: len(record.text))
+
+
+def findings(
+    nlp: Language, detector: NoveltyDetector, records: Sequence[Record], everything: bool
+) -> list[Finding]:
+    with nlp.memory_zone():
+        docs = [nlp.make_doc(record.text) for record in records]
+        if recommender := our_components(nlp).get(RECOMMENDER):
+            docs = list(recommender.pipe(docs))
+        return list(find(detector, docs, everything))
+
+
+def sort_out(
+    found: Iterable[tuple[Record, Finding]],
+    detector: NoveltyDetector,
+    method: str,
+    n_clusters: int | None,
+    min_size: int,
+) -> Discovery:
+    result = Discovery()
+    texts: list[str] = []
+    passages: list[Passage] = []
+    for record, (novelty, labels, own) in found:
+        result.novelties.append(novelty)
+        if novelty.verdict == "known":
+            events = [{"type": label} for label in labels]
+            result.known.append(record.unlabelled(events=events, checked_types=labels))
+        elif novelty.verdict == "deferred":
+            result.deferred.append(record.unlabelled())
+        texts += [record.text] * len(own)
+        passages += own
+    if len(passages) < min_size:
+        result.strays = list(dict.fromkeys(texts))
+        result.problem = (
+            f"Too few novel texts to cluster: {len(passages)}, and a cluster needs {min_size}. "
+            "Give more text."
+        )
+        return result
+
+    vectors = event_vectors(passages, detector.fit.probe.background.numpy())
+    groups = clustering.cluster(vectors, method, min_size, n_clusters)
+    clusters = describe(texts, passages, vectors, groups)
+    # Those that promise most come first.
+    order = np.argsort([-one.cohesion * np.log(one.size + 1) for one in clusters], kind="stable")
+    result += (clusters[i] for i in order)
+    clustered = {text for one in result for text in one.texts}
+    result.strays = [text for text in dict.fromkeys(texts) if text not in clustered]
+    if not result:
+        result.problem = f"No {min_size} novel texts are alike. Give more text."
+    places = np.append(order.argsort(), clustering.STRAY)
+    step = -(-len(vectors) // _MAPPED)
+    result.sample = vectors[::step].copy(), places[groups[::step]]
+    return result

@@ -1,0 +1,38 @@
+"""Count right and wrong types of whole texts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from spacy.training import Example
+
+from ..documents import from_doc
+from ..labels import with_checked
+from ..records import Record, event_types
+from .counts import Counts, summarise
+
+
+def count_types(
+    gold: Sequence[Record], predicted: Iterable[Mapping[str, Any]], known: Sequence[str]
+) -> Counts:
+    """A predicted type counts as wrong only if someone looked for it."""
+    counts: Counts = defaultdict(Counter)
+    for record, guess in zip(
+        with_checked(gold, event_types(gold) or known), predicted, strict=True
+    ):
+        cats = guess.get("cats", {})
+        for name in record.types:
+            counts[name].update(gold=1)
+        for name in record.types | record.looked_for:
+            if cats.get(name, 0) >= 0.5:
+                counts[name].update(accepted=1, right=name in record.types)
+    return dict(counts)
+
+
+def score_examples(examples: Iterable[Example], *, labels: Sequence[str]) -> dict[str, float]:
+    """The scores that `spacy train` and `spacy evaluate` show, from 0 to 1."""
+    examples = list(examples)
+    gold = [from_doc(example.reference) for example in examples]
+    scores = summarise(count_types(gold, ({"cats": e.predicted.cats} for e in examples), labels))
+    names = {"types_p": "precision", "types_r": "recall", "types_f": "f1"}
+    return {key: scores[name] / 100 for key, name in names.items()}

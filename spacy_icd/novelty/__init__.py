@@ -1,0 +1,1 @@
+"""The novelty detector: whether a sentence has a known event, a new one or none."""

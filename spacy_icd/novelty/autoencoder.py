@@ -1,0 +1,111 @@
+"""The paper's scorer: the reconstruction error of an autoencoder that has learned to cluster."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import kl_div, mse_loss
+
+from .eventness import Probe
+from .examples import Known, text_vectors
+from .scorers import KNOWN_FROM, NOVEL_UP_TO, Evidence, State
+
+# Of the held-out known texts, these shares fall below the bars for `known` and for `novel`.
+KNOWN_SHARE, NOT_NOVEL_SHARE = 0.5, 0.9
+_HELD_OUT_EVERY, _BATCH = 5, 128
+
+
+class Autoencoder(nn.Module):
+    def __init__(self, width: int, hidden: int, latent: int, n_types: int) -> None:
+        super().__init__()
+        self.encode = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, latent))
+        self.decode = nn.Sequential(nn.Linear(latent, hidden), nn.ReLU(), nn.Linear(hidden, width))
+        self.centroids = nn.Parameter(torch.zeros(n_types, latent))
+
+    def errors(self, inputs: Tensor) -> Tensor:
+        return mse_loss(self.decode(self.encode(inputs)), inputs, reduction="none").mean(1)
+
+    def assignments(self, codes: Tensor) -> Tensor:
+        """DEC's soft assignments, by Student's t."""
+        closeness = 1 / (1 + (codes[:, None] - self.centroids).square().sum(2))
+        return closeness / closeness.sum(1, keepdim=True)
+
+
+@dataclass(frozen=True)
+class ReconstructionScorer:
+    hidden: int
+    latent: int
+    steps: int
+    constraint_weight: float
+
+    def fit(self, known: Sequence[Known], labels: Sequence[str], probe: Probe) -> State:
+        vectors = text_vectors([one.bag for one in known])
+        types = torch.tensor([labels.index(one.label) for one in known])
+        mean = vectors.mean(0)
+        spread = (vectors - mean).square().mean().sqrt().clamp(min=1e-6)
+        inputs = (vectors - mean) / spread
+        # Each type's first text always trains.
+        ranks = (types[:, None] == types).tril().sum(1)
+        is_held = ranks % _HELD_OUT_EVERY == 2
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            torch.manual_seed(0)
+            network = self._train(inputs[~is_held], types[~is_held], len(labels))
+        with torch.no_grad():
+            errors = network.errors(inputs[is_held] if is_held.any() else inputs)
+        bars = errors.quantile(torch.tensor([KNOWN_SHARE, NOT_NOVEL_SHARE]))
+        return {"mean": mean, "spread": spread, "bars": bars, **network.state_dict(prefix="net.")}
+
+    def __call__(self, state: State, evidence: Evidence) -> tuple[Tensor, Tensor]:
+        if not state:
+            size = (len(evidence.means),)
+            return torch.full(size, 3 * NOVEL_UP_TO), torch.full(size, -1)
+        weights = {n.removeprefix("net."): one for n, one in state.items() if n.startswith("net.")}
+        (hidden, width), (n_types, latent) = (
+            weights[n].shape for n in ("encode.0.weight", "centroids")
+        )
+        with torch.device("meta"):
+            network = Autoencoder(width, hidden, latent, n_types)
+        network.load_state_dict(weights, assign=True)
+        inputs = (evidence.means - state["mean"]) / state["spread"]
+        known, novel = state["bars"]
+        position = (network.errors(inputs) - known) / (novel - known).clamp(min=1e-3)
+        familiarity = KNOWN_FROM + (NOVEL_UP_TO - KNOWN_FROM) * position
+        return familiarity, network.assignments(network.encode(inputs)).argmax(1)
+
+    def _train(self, inputs: Tensor, types: Tensor, n_types: int) -> Autoencoder:
+        network = Autoencoder(inputs.shape[1], self.hidden, self.latent, n_types)
+
+        def stage(weights: Iterable[nn.Parameter], loss: Callable[[Tensor], Tensor]) -> None:
+            optimizer = torch.optim.Adam(weights, 1e-3, fused=True)
+            for _ in range(self.steps):
+                network.zero_grad()
+                loss(torch.randperm(len(inputs))[:_BATCH]).backward()
+                optimizer.step()
+
+        def reconstruction(batch: Tensor) -> Tensor:
+            return network.errors(inputs[batch]).mean()
+
+        def clustering(batch: Tensor) -> Tensor:
+            codes = network.encode(inputs[batch])
+            soft = network.assignments(codes)
+            sharp = (soft**2 / soft.sum(0)).detach()
+            divergence = kl_div(
+                soft.log(), sharp / sharp.sum(1, keepdim=True), reduction="batchmean"
+            )
+            return divergence + self.constraint_weight * constraint_loss(codes, types[batch])
+
+        stage(network.parameters(), reconstruction)
+        with torch.no_grad():
+            codes = network.encode(inputs)
+            for number in types.unique():
+                network.centroids[number] = codes[types == number].mean(0)
+        stage([*network.encode.parameters(), network.centroids], clustering)
+        stage(network.decode.parameters(), reconstruction)
+        return network
+
+
+def constraint_loss(codes: Tensor, types: Tensor) -> Tensor:
+    """Must-link pairs are drawn together, and cannot-link pairs pushed a margin apart."""
+    distances = (codes[:, None] - codes).square().mean(2)
+    return torch.where(types[:, None] == types, distances, (1 - distances).relu()).mean()
