@@ -19,15 +19,17 @@ from ..vectors import unit_vectors
 # Before any example, a word's logit is this multiple of its cosine to the type's name, plus this.
 NAME_SCALE, PRIOR_LOGIT = 12.0, -9.0
 # How firmly the direction and the bias are held to that.
-DIRECTION_PENALTY, BIAS_PENALTY = 0.003, 1.0
+DIRECTION_PENALTY, BIAS_PENALTY = 0.008, 1.0
 # Against a word of a text that lacks the type, these weigh: a text that has it; each of that
 # text's words but the best; and a text that the pipeline had wrong.
-POSITIVE_WEIGHT, BYSTANDER_WEIGHT, CORRECTION_WEIGHT = 4.0, 0.3, 4.0
+POSITIVE_WEIGHT, BYSTANDER_WEIGHT, CORRECTION_WEIGHT = 2.0, 0.3, 4.0
 # With few examples, "the" is what they have most in common. The handicap halves at this many.
 COMMON_HANDICAP, HANDICAP_TEXTS = 6.0, 20
 # Unseen triggers score lower than fitted ones.
 ALLOWANCE = 0.5
-_STEPS = 25
+_STEPS, _RATE, _MOMENTUM = 40, 0.25, 0.75
+# The direction has further to go than the bias.
+_TURN_SCALE = 5
 _BLOCK_WORDS = 8_192
 
 
@@ -58,32 +60,30 @@ def fit_keys(bags: Sequence[Bag], seeds: Mapping[str, Tensor]) -> dict[str, Tens
     centres = totals / torch.as_tensor(sizes).clamp(min=1)[:, None]
     start = NAME_SCALE * normalize(torch.stack([seeds[label] for label in labels]), dim=1)
 
-    # Scaled so, common and rare types need steps of like size.
-    scales = (counts + 2.0).rsqrt()[:, None]
+    # A common type's key has further to go.
+    strides = (counts[:, None] + 2.0) ** 0.25
     moves = torch.zeros(len(labels), start.shape[1] + 1, requires_grad=True)
 
     def current() -> tuple[Tensor, Tensor]:
-        turn, shift = (moves * scales).tensor_split([-1], 1)
-        directions = start + 5 * turn
+        turn, shift = moves.tensor_split([-1], 1)
+        turn = _TURN_SCALE * turn
+        directions = start + turn
         biases = PRIOR_LOGIT + shift - (directions * centres).sum(1, keepdim=True)
-        penalty = (
-            DIRECTION_PENALTY * (5 * turn).square().sum() + BIAS_PENALTY * shift.square().sum()
-        )
+        penalty = DIRECTION_PENALTY * turn.square().sum() + BIAS_PENALTY * shift.square().sum()
         return torch.cat([directions, biases], 1), penalty
 
     def losses() -> Iterator[Tensor]:
         yield current()[1]
         yield from (_loss(block, word_logits(block.vectors, current()[0])) for block in blocks)
 
-    def objective() -> float:
-        moves.grad, total = None, 0.0
+    # Each row descends on its own, so a type's key doesn't depend on which are fitted with it.
+    velocity = torch.zeros_like(moves)
+    for step in range(_STEPS):
+        moves.grad = None
         for loss in losses():
             loss.backward()
-            total += loss.item()
-        return total
-
-    solver = torch.optim.LBFGS([moves], 1, _STEPS, history_size=8, line_search_fn="strong_wolfe")
-    solver.step(objective)
+        velocity.lerp_(normalize(moves.grad, dim=1), 1 - _MOMENTUM)
+        moves.data -= _RATE * (1 - step / _STEPS) * strides * velocity
     keys = current()[0].detach()
     keys[:, -1] += ALLOWANCE
     return dict(zip(labels, keys, strict=True))

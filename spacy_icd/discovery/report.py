@@ -12,7 +12,8 @@ from .search import Discovery
 _VERDICTS = {"known": "#2e8b57", "no_event": "#9aa0a6", "deferred": "#e0a100", "novel": "#c2185b"}
 _WIDTH, _HEIGHT, _BINS = 520, 340, 25
 _STYLE = """
-body{font:16px/1.55 system-ui,sans-serif;color:#1c1e21;max-width:70rem;margin:2rem auto;padding:0 1rem}
+body{font:16px/1.55 system-ui,sans-serif;color:#1c1e21}
+body{max-width:70rem;margin:2rem auto;padding:0 1rem}
 .figures{display:flex;flex-wrap:wrap;gap:1.5rem}figure{flex:1 1 24rem;margin:0}
 svg{width:100%;border:1px solid #ddd;border-radius:8px}svg text{font-size:12px}
 section{border-left:6px solid;padding:.1rem 1rem;margin:1.5rem 0;overflow-wrap:anywhere}
