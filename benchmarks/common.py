@@ -64,7 +64,7 @@ def train(
 def show(title: str, runs: Sequence[Mapping[str, float]]) -> None:
     """Each figure's mean over the runs, and its standard deviation if there are several."""
     cells = []
-    for key in runs[0]:
-        values = [run[key] for run in runs]
+    for key in dict.fromkeys(key for run in runs for key in run):
+        values = [run[key] for run in runs if key in run]
         cells.append(f"{key} {mean(values):.2f}" + (f" ± {pstdev(values):.2f}" * (len(runs) > 1)))
     print(f"{title}: {', '.join(cells)}", flush=True)

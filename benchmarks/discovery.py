@@ -32,6 +32,8 @@ class OpenSet(NamedTuple):
     known: list[Record]
     new: list[Record]
     empty: list[Record]
+    # Texts with both a known type and a hidden one, and no other.
+    mixed: list[Record]
 
 
 def read_located(path: Any) -> list[Record]:
@@ -57,7 +59,7 @@ def draw(corpus: Sequence[Record], seed: int, n_known: int, n_new: int, n_empty:
     for record in corpus:
         if len(record.types) == 1:
             by_type[type_of(record)].append(record)
-    rng, result = random.Random(seed), OpenSet([], [], [], [])
+    rng, result = random.Random(seed), OpenSet([], [], [], [], [])
     types = rng.sample(sorted(n for n in by_type if len(by_type[n]) >= MIN_TEXTS), n_known + n_new)
     for name in types[:n_known]:
         own = rng.sample(by_type[name], min(len(by_type[name]), MAX_KNOWN))
@@ -67,6 +69,9 @@ def draw(corpus: Sequence[Record], seed: int, n_known: int, n_new: int, n_empty:
     for name in types[n_known:]:
         result.new.extend(rng.sample(by_type[name], min(len(by_type[name]), MAX_NEW)))
     result.empty.extend(rng.sample([one for one in corpus if not one.types], n_empty))
+    known, new = set(types[:n_known]), set(types[n_known:])
+    within = (one for one in corpus if one.types <= known | new)
+    result.mixed.extend(one for one in within if one.types & known and one.types & new)
     return result
 
 
@@ -85,6 +90,9 @@ def detection(nlp: Language, data: OpenSet) -> dict[str, float]:
         "auprc": 100 * metrics.average_precision_score(is_new, scores),
         "deferred": 100 * mean(one.verdict == "deferred" for one in found),
     }
+    mixed = nlp.pipe(one.text for one in data.mixed[:100])
+    if noticed := [doc._.novelty.verdict == "novel" for doc in mixed]:
+        result["mixed_noticed"] = 100 * mean(noticed)
     for verdict in dict.fromkeys(truth):
         right = [
             real == verdict and one.label in (None, type_of(record))

@@ -15,7 +15,9 @@ MAX_CLUSTERS = 200
 # Groups whose centres are this alike are one; so is everything, if all are at least the second.
 SAME_COSINE, ONE_KIND_COSINE = 0.75, 0.5
 # A text is a stray if it is less than this share as like its centre as the usual member.
-STRAY_SHARE = 0.6
+STRAY_SHARE = 0.5
+# The fewest groups are taken whose silhouette is this close to the best.
+SILHOUETTE_TOLERANCE = 0.02
 # Groups are found on a sample, and the other texts join the nearest.
 _SAMPLE = 4_000
 
@@ -88,7 +90,8 @@ def _best_size(points: np.ndarray, min_size: int) -> int:
     if most < 2:
         return 1
     sizes = np.unique(np.geomspace(2, most, 24).round().astype(int)).tolist()
-    return max(sizes, key=lambda size: _silhouette(points, kmeans(points, size)))
+    silhouettes = np.array([_silhouette(points, kmeans(points, size)) for size in sizes])
+    return sizes[np.argmax(silhouettes >= silhouettes.max() - SILHOUETTE_TOLERANCE)]
 
 
 def _dbscan(points: np.ndarray, min_size: int) -> np.ndarray:

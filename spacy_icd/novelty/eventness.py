@@ -18,9 +18,9 @@ COMMON_PENALTY = 0.15
 # A text's vector is its words' mean, weighted by a softmax of eventness at this temperature.
 POOLING_TEMPERATURE = 0.2
 # This share of the texts of a type that the fit never saw falls short of the bar for an event.
-MISSED_SHARE = 0.1
+MISSED_SHARE = 0.2
 # This share of the known texts seems to hold a second, unknown event.
-FALSE_ALARM_SHARE = 0.05
+FALSE_ALARM_SHARE = 0.1
 # With one type none can be left out, and its triggers are taken to overstate others' by this.
 _LONE_TYPE_SHARE = 0.5
 _MAX_PLAIN_WORDS = 4_000

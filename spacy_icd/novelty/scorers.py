@@ -12,7 +12,7 @@ from .eventness import Probe, pool
 from .examples import Known
 
 # A familiarity from the first up is a known event, and up to the second an unknown one.
-KNOWN_FROM, NOVEL_UP_TO = 1.0, -1.0
+KNOWN_FROM, NOVEL_UP_TO = 2.0, -1.0
 
 State = Mapping[str, Tensor]
 
@@ -70,6 +70,8 @@ class TriggerScorer:
         nearest = state["types"][cosines.argmax(1)]
         likeness = self.LIKENESS_WEIGHT * (self._likeness(cosines) - state["reference"])
         joint = by_trigger + likeness.clamp(min=-self.MOST_DOUBT)
+        # An accepted event may be doubted, but isn't new.
+        joint = torch.where(by_trigger >= 0, joint.clamp(min=NOVEL_UP_TO + 0.01), joint)
         # Where the recommender knows nothing of the nearest type, its silence means nothing.
         alone = torch.where(evidence.is_covered[nearest], -torch.inf, KNOWN_FROM + likeness)
         is_by_trigger = (joint >= alone) & (evidence.trigger_types >= 0)

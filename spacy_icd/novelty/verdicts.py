@@ -16,9 +16,9 @@ CONTEXT = 8
 # How quickly the score follows familiarity, and eventness.
 _FAMILIARITY_SCALE, _EVENTNESS_SCALE = 2.5, 0.05
 # A sentence that shows no event keeps this share of its score, since eventness is the weaker sign.
-_EVENTLESS_SHARE = 0.4
+_EVENTLESS_SHARE = 0.55
 # A second event beside a known one scores about as the least novel sentence on its own.
-_EXTRA_SCORE = 0.5
+_EXTRA_SCORE = 0.45
 
 
 class Signs(NamedTuple):
