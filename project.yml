@@ -21,6 +21,8 @@ vars:
   # Unlabelled text to find new types in, and the pipeline that knows the old ones.
   texts: "assets/sample/${vars.lang}/unlabelled.txt"
   pipeline: "${vars.output}/model-final"
+  workspace: "${vars.output}/review"
+  port: 9090
   name: "events"
   version: "0.1.0"
   packages: "packages"
@@ -91,6 +93,14 @@ commands:
     no_skip: true
     script:
       - "python -m spacy icd discover '${vars.pipeline}' '${vars.texts}' --output '${vars.output}/discovery'"
+
+  - name: "review"
+    help: "Review the pipeline's suggestions on the unlabelled text, in a page"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy icd review '${vars.workspace}' --pipeline '${vars.pipeline}'
+        --add '${vars.texts}' --port '${vars.port}'
 
   - name: "package"
     help: "Build the wheels of the last pipeline and of the plugin"

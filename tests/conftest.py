@@ -4,8 +4,9 @@ import re
 
 import pytest
 import torch
-from helpers import SAMPLE, run_project, sample
+from helpers import SAMPLE, icd, run_project, sample
 from hypothesis import settings
+from serving import serving
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 import spacy_icd
@@ -40,8 +41,8 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture
 def blank(encoder):
-    def make(lang="en", **settings):
-        return spacy_icd.blank(lang, encoder, config={"trigger_recommender": settings})
+    def make(lang="en", components=("trigger_recommender",), **settings):
+        return spacy_icd.blank(lang, encoder, components, config={components[0]: settings})
 
     return make
 
@@ -61,3 +62,17 @@ def trained(encoder, tmp_path_factory):
     output = tmp_path_factory.mktemp("workflow") / "with space"
     run_project("incremental", output=output, encoder=encoder, settings="system.seed=3")
     return output
+
+
+@pytest.fixture
+def workspace(encoder, tmp_path):
+    """A new workspace with no types and no texts."""
+    folder, empty = tmp_path / "workspace", tmp_path / "empty.jsonl"
+    icd("review", folder, "--pipeline", "blank:en", "--encoder", encoder, "--export", empty)
+    return folder
+
+
+@pytest.fixture
+def client(workspace):
+    with serving(workspace) as client:
+        yield client

@@ -51,7 +51,12 @@ def results(docs):
     """Every score on the Docs, by its place and type."""
     found = {}
     for number, doc in enumerate(docs):
-        group = doc.spans["events"]
+        found |= {(number, "cat", label): score for label, score in doc.cats.items()}
+        if "icd_novelty" in doc.spans:
+            score, verdict, label = doc._.novelty
+            found[number, "novelty", verdict, label] = score
+        if (group := doc.spans.get("events")) is None:
+            continue
         for span, score in zip(group, group.attrs["scores"], strict=True):
             found[number, "event", span.start, span.end, span.label_] = score
         for best, *_ in doc._.suggestions:
@@ -70,6 +75,22 @@ def same(expected, tolerance=1e-3):
 
 def f1(nlp, records):
     return evaluate(nlp, records)["all"]["f1"]
+
+
+def sentence_f1(nlp, records):
+    return evaluate(nlp, records)["sentences"]["all"]["f1"]
+
+
+def types_only(records):
+    return [one.changed(events=[{"type": name} for name in sorted(one.types)]) for one in records]
+
+
+def classifier(nlp):
+    return nlp.get_pipe("event_classifier")
+
+
+def unlabelled(lang="en"):
+    return [one.text for one in spacy_icd.read(SAMPLE / lang / "unlabelled.txt")]
 
 
 def recommender(nlp):

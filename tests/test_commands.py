@@ -34,7 +34,7 @@ def test_predict_writes_a_line_for_each_text_in_order(predict, trained, tmp_path
     given = [{"text": text, "id": i, "checked_types": ["A"]} for i, text in enumerate(texts)]
     lines = predict(write_lines(tmp_path / "in.jsonl", given))
     assert [(line["id"], line["text"]) for line in lines] == list(enumerate(texts))
-    assert list(lines[1]) == ["text", "id", "events", "suggestions"]
+    assert list(lines[1]) == ["text", "id", "events", "suggestions", "cats", "novelty"]
     (event,) = lines[0]["events"]
     assert texts[0][event["start"] : event["end"]] == event["trigger"] == "hired"
     assert texts[0][event["sentence"]["start"] : event["sentence"]["end"]] == HIRE

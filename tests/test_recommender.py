@@ -1,12 +1,10 @@
-"""What any program may rely on when it runs a pipeline."""
+"""What a program may rely on when it runs the recommender."""
 
 import json
-import pickle
 
 import pytest
 import spacy
-from helpers import behaviour, events, python, recommender, record, results, same, sample
-from spacy.tokens import DocBin
+from helpers import events, python, record, results, same, sample
 
 import spacy_icd
 
@@ -34,28 +32,6 @@ def test_empty_texts_leave_their_neighbours_alone(pipeline):
     assert [(events(doc), doc._.suggestions) for doc in (docs[0], *docs[2:4])] == [([], [])] * 3
     assert results([docs[1], docs[5]]) == same(results(map(pipeline, TEXTS[:2])))
     assert [events(pipeline(text)) for text in ("", ".", " ")] == [[]] * 3
-
-
-def test_batch_and_order_dont_matter(pipeline):
-    alone = results(map(pickle.loads(pickle.dumps(pipeline)), TEXTS))
-    assert results(list(pipeline.pipe(TEXTS[::-1], batch_size=7))[::-1]) == same(alone)
-
-
-def test_results_survive_docbin_and_processes(pipeline):
-    expected = behaviour(pipeline)
-    data = DocBin(docs=pipeline.pipe(TEXTS)).to_bytes()
-    assert results(DocBin().from_bytes(data).get_docs(pipeline.vocab)) == expected
-    assert results(pipeline.pipe(TEXTS, n_process=2, batch_size=8)) == same(expected)
-
-
-def test_disk_and_bytes_give_back_a_pipeline_that_learns_the_same(pipeline, tmp_path):
-    pipeline.to_disk(tmp_path)
-    from_bytes = type(pipeline).from_config(pipeline.config).from_bytes(pipeline.to_bytes())
-    copies = [spacy.load(tmp_path), from_bytes]
-    for _ in range(2):
-        assert [behaviour(copy) for copy in copies] == [same(behaviour(pipeline))] * 2
-        for one in (pipeline, *copies):
-            spacy_icd.teach(one, sample(3, "dev"))
 
 
 def test_k_is_a_setting_and_may_exceed_the_candidates(blank):
@@ -113,13 +89,6 @@ def test_newer_and_damaged_pipelines_are_refused(nlp, tmp_path):
     (tmp_path / "icd_encoder" / "state.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(ValueError, match=r"format version 99.*Upgrade"):
         spacy.load(tmp_path)
-
-
-def test_rehearse_names_the_supported_route(nlp):
-    nlp.resume_training()
-    with pytest.raises(ValueError, match=r"spacy_icd\.teach"):
-        nlp.rehearse([spacy.training.Example.from_dict(nlp.make_doc("a"), {})])
-    assert recommender(nlp).labels == ("Hire", "Acquisition", "Layoff", "Recall")
 
 
 def test_render_shows_events_and_keeps_text_as_text(blank):

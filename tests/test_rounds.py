@@ -22,6 +22,7 @@ from helpers import (
     same,
     sample,
     sample_path,
+    sentence_f1,
     spacy_cli,
     unchecked,
     write_lines,
@@ -49,6 +50,8 @@ def data(tmp_path):
 def command(encoder, tmp_path):
     def make(data, *options, lang="en", config=CONFIG, output=tmp_path / "out"):
         source = [] if "--base" in options else ["--encoder", encoder]
+        if "--components" not in options:
+            source += ["--components", "trigger_recommender"]
         return ["rounds", config, data, "--output", output, "--lang", lang, *source, *options]
 
     return make
@@ -68,6 +71,7 @@ def test_the_workflow_trains_every_round_and_reports(trained):
     assert [len(one["types"]) for one in rounds] == [2, 4, 6]
     assert rounds[2]["types"]["Hire"]["age"] == "old"
     assert rounds[2]["types"]["Lawsuit"]["age"] == "new"
+    assert rounds[2]["sentences"]["old"]["f1"] > 60 and rounds[2]["sentences"]["new"]["f1"] > 50
     assert rounds[2]["old"]["f1"] > 60 and rounds[2]["new"]["f1"] > 50
     assert f"| {rounds[2]['all']['f1']:.1f} |" in (trained / "report.md").read_text("utf-8")
     assert (trained / "report.png").read_bytes().startswith(b"\x89PNG")
@@ -97,7 +101,7 @@ def test_only_what_changed_is_trained_again(command, data, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_same_pipeline(command, trained, tmp_path):
-    arguments = list(map(str, command(SAMPLE / "en", "--system.seed", "3")))
+    arguments = list(map(str, command(SAMPLE / "en", "--system.seed", "3", "--components", "")))
     program = [sys.executable, "-u", "-m", "spacy", "icd", *arguments]
     with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as process:
         next(line for line in process.stdout if "Round 2" in line)
@@ -148,6 +152,7 @@ def test_plain_spacy_train_grows_a_sourced_pipeline(encoder, tmp_path):
     nlp = spacy.load(spacy_train(tmp_path / "next.cfg", 2))
     assert recommender(nlp).labels == ("Hire", "Acquisition", "Layoff", "Recall")
     assert min(f1(nlp, sample(1)), f1(nlp, sample(2))) > 90
+    assert min(sentence_f1(nlp, sample(1)), sentence_f1(nlp, sample(2))) > 90
     assert {name for one in recommender(nlp).memory for name in one.types} >= {"Hire", "Recall"}
 
 
@@ -264,4 +269,5 @@ def test_update_works_on_a_loaded_pipeline(trained):
     fired = Record.parse(record("Acme fired Lee.", Dismiss="fired"))
     losses = [nlp.update([make_example(nlp, fired)], sgd=optimizer) for _ in range(60)]
     assert losses[-1]["trigger_recommender"] < losses[0]["trigger_recommender"]
+    assert nlp(fired.text).cats["Dismiss"] > 0.5 and sentence_f1(nlp, sample(1)) > 85
     assert ("fired", "Dismiss") in events(nlp(fired.text)) and f1(nlp, sample(1)) > 85

@@ -6,7 +6,7 @@ spaCy imports this for each of its own commands, so ours import their work only 
 from spacy.cli import app as spacy_app
 from typer import Typer
 
-from . import data, learn, use
+from . import data, learn, review, use
 
 app = Typer(name="icd", help="Find events, and learn new types of them.", no_args_is_help=True)
 app.command()(data.convert)
@@ -15,6 +15,7 @@ _WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command(context_settings=_WITH_OVERRIDES)(learn.rounds)
 app.command(context_settings=_WITH_OVERRIDES)(learn.classifier)
 app.command()(use.discover)
+app.command()(review.review)
 app.command()(use.predict)
 app.command()(use.evaluate)
 app.command()(use.package)

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -27,6 +28,16 @@ def plain_errors() -> Iterator[None]:
         yield
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
+
+
+def extra(module: str, name: str) -> Any:
+    """A module of ours that needs one of the optional extras."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"{error.name} is not installed. Install spacy_icd with its extra [{name}]."
+        ) from error
 
 
 def check_distinct(source: Path, output: Path) -> None:

@@ -85,12 +85,15 @@ def centres(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _best_size(points: np.ndarray, min_size: int) -> int:
-    """By the silhouette of k-means."""
+    """By the silhouette of k-means, where a text in too small a group counts as undecided."""
     most = min(MAX_CLUSTERS, len(points) // min_size, round(1.2 * len(points) ** 0.5))
     if most < 2:
         return 1
     sizes = np.unique(np.geomspace(2, most, 24).round().astype(int)).tolist()
-    silhouettes = np.array([_silhouette(points, kmeans(points, size)) for size in sizes])
+    tries = (kmeans(points, size) for size in sizes)
+    silhouettes = np.array(
+        [_silhouette(points, one) * (np.bincount(one)[one] >= min_size).mean() for one in tries]
+    )
     return sizes[np.argmax(silhouettes >= silhouettes.max() - SILHOUETTE_TOLERANCE)]
 
 

@@ -73,11 +73,11 @@ class Cluster:
             for sentence in dict.fromkeys(one.sentence for one in self.members)
         ]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, n_typical: int = N_TYPICAL) -> dict[str, Any]:
         facts = ("size", "cohesion", "keywords", "triggers")
         typical = [
             {"text": one.sentence, "start": one.start, "end": one.end, "trigger": one.trigger}
-            for one in self.typical
+            for one in self.members[:n_typical]
         ]
         return {**{name: getattr(self, name) for name in facts}, "typical": typical}
 

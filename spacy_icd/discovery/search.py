@@ -65,7 +65,7 @@ def discover(
     check_options(method, n_clusters, min_size)
     found = (
         pair
-        for batch in batches(texts)
+        for batch in batch_by_length(distinct(texts), BATCH_CHARACTERS, lambda one: len(one.text))
         for pair in zip(batch, findings(nlp, detector, batch, everything), strict=True)
     )
     return sort_out(found, detector, method, n_clusters, min_size)
@@ -85,21 +85,17 @@ def detector_of(nlp: Language) -> NoveltyDetector:
     return nlp.create_pipe(NOVELTY)  # type: ignore[return-value]
 
 
-def batches(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[list[Record]]:
-    """Of distinct texts: letter case and spacing don't tell two apart."""
+def distinct(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[Record]:
+    """Letter case and spacing don't tell two texts apart."""
     if isinstance(texts, str | Mapping):
         raise ValueError("expected a list of texts. Put a single one in a list.")
     seen: set[int] = set()
-
-    def distinct() -> Iterator[Record]:
-        for number, one in enumerate(texts, 1):
-            origin = one.origin if isinstance(one, Record) else f"text {number}"
-            record = Record.parse({"text": one} if isinstance(one, str) else one, origin)
-            if (key := digest(record.text.casefold().split())) not in seen:
-                seen.add(key)
-                yield record
-
-    return batch_by_length(distinct(), BATCH_CHARACTERS, lambda record: len(record.text))
+    for number, one in enumerate(texts, 1):
+        origin = one.origin if isinstance(one, Record) else f"text {number}"
+        record = Record.parse({"text": one} if isinstance(one, str) else one, origin)
+        if (key := digest(record.text.casefold().split())) not in seen:
+            seen.add(key)
+            yield record
 
 
 def findings(

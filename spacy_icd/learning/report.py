@@ -102,16 +102,20 @@ def trigger_report(before: TriggerModel, after: TriggerModel, notes: Sequence[st
         for label, detector in new.detectors.items()
         if label not in old.detectors or not _same_examples(detector, old.detectors[label])
     ]
-    confusions = _confusions(new.detectors, changed)
     return Report(
         added=_missing(after.labels, before.labels),
         removed=_missing(before.labels, after.labels),
-        types={label: _describe(after, label, confusions[label]) for label in changed},
+        types=describe_types(after, changed),
         examples=len(new.lessons) - len(old.lessons),
         assumed_checked=None,
         notes=list(notes),
         stored_bytes=new.n_bytes,
     )
+
+
+def describe_types(model: TriggerModel, labels: Sequence[str]) -> dict[str, TypeReport]:
+    confusions = _confusions(model.exemplars.detectors, labels)
+    return {label: _describe(model, label, confusions[label]) for label in labels}
 
 
 def _missing(labels: Iterable[str], others: Iterable[str]) -> list[str]:

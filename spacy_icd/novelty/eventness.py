@@ -21,6 +21,8 @@ POOLING_TEMPERATURE = 0.2
 MISSED_SHARE = 0.2
 # This share of the known texts seems to hold a second, unknown event.
 FALSE_ALARM_SHARE = 0.1
+# Examples are often plainer than real text, and would set that bar too low.
+LOWEST_EXTRA_BAR = 0.6
 # With one type none can be left out, and its triggers are taken to overstate others' by this.
 _LONE_TYPE_SHARE = 0.5
 _MAX_PLAIN_WORDS = 4_000
@@ -78,5 +80,5 @@ def fit_probe(known: Sequence[Known], eventless: Sequence[Bag], width: int) -> P
     event_bar *= 1 if labels[1:] else _LONE_TYPE_SHARE
     extras = [highest(whole, bag, own) for bag, own in is_plain.items()]
     extras += [highest(whole, bag) for bag in eventless]
-    extra_bar = max(event_bar, np.quantile(extras, 1 - FALSE_ALARM_SHARE))
+    extra_bar = max(event_bar, LOWEST_EXTRA_BAR, np.quantile(extras, 1 - FALSE_ALARM_SHARE))
     return Probe(whole.direction, background, *torch.tensor([event_bar, extra_bar]).float())

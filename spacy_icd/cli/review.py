@@ -1,0 +1,65 @@
+"""The command that opens a workspace."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .common import Encoder, From, extra, plain_errors
+
+
+def review(
+    folder: Annotated[Path, Argument(metavar="WORKSPACE", help="Holds the reviews.")],
+    pipeline: Annotated[
+        str | None, Option(help="To start from: a folder, a package or blank:LANG.")
+    ] = None,
+    add: Annotated[list[Path] | None, Option(help="Texts for the queue. Repeatable.")] = None,
+    host: Annotated[str, Option(help="Any but a loopback address needs a token.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 9090,
+    token: Annotated[str | None, Option(envvar="SPACY_ICD_TOKEN", show_default=False)] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(help="A name that the server is reached by. Repeatable.")
+    ] = None,
+    export: Annotated[Path | None, Option(help="Write the reviews here, and stop.")] = None,
+    export_pipeline: Annotated[
+        Path | None, Option(help="Write the pipeline here, and stop.")
+    ] = None,
+    rebuild: Annotated[bool, Option("--rebuild", help="Learn all reviews afresh.")] = False,
+    encoder: Encoder = None,
+    from_format: From = None,
+) -> None:
+    """Review suggestions in a page, while the pipeline learns. Also an API for Label Studio."""
+    from .. import formats, pipelines, storage
+    from ..review.model import Model
+    from ..review.workspace import Workspace
+
+    with plain_errors(), ExitStack() as stack:
+        Workspace.check(folder, pipeline)
+        if is_serving := not (export or export_pipeline):
+            server = extra("spacy_icd.review.server", "review")
+            listener = stack.enter_context(server.listen(host, port, token))
+        if is_serving or pipeline:
+            stack.enter_context(storage.exclusive(folder))
+        workspace = Workspace(folder)
+        if pipeline and not workspace.start_from(pipeline, encoder):
+            print(f"{folder} goes on with its own pipeline, so --pipeline is not used.")
+        for file in add or ():
+            added = workspace.reviews.add_texts(formats.stream(file, from_format))
+            print(f"Added {added} new texts from {file}")
+        if export:
+            workspace.check_export(export)
+            print(f"Wrote {formats.write(workspace.reviews.records(), export)} reviews to {export}")
+        if export_pipeline:
+            workspace.check_export(export_pipeline)
+            pipelines.check_output(export_pipeline)
+            model = Model(workspace, rebuild)
+            model.catch_up()
+            pipelines.save(model.nlp, export_pipeline)
+            print(f"Saved the pipeline to {export_pipeline}")
+        if is_serving:
+            hosts = [host, *(allow_host or ())]
+            app = server.make_app(workspace, Model(workspace, rebuild), token, hosts)
+            shown = f"[{host}]" if ":" in host else host
+            print(f"Review at http://{shown}:{listener.getsockname()[1]}", flush=True)
+            server.serve(app, listener)

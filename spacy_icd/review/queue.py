@@ -1,0 +1,121 @@
+"""Which text a reviewer gets next, and which ones the model should look at meanwhile."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from .database import Database
+from .reviews import PAGE
+
+Order = Literal["informative", "random"]
+
+# The model can't be unsure of what it has never seen, so every so-manieth text is a random one.
+RANDOM_EVERY = 4
+# A text that one tab was given isn't given to another for this long.
+LEASE_SECONDS = 300
+# A text's priority comes from this many of its suggestions.
+_COUNTED = 3
+_ORDERS = {"informative": "priority DESC, shuffle", "random": "shuffle"}
+
+
+def priority(suggestions: Sequence[Sequence[Mapping[str, Any]]], examples: Counter[str]) -> float:
+    """High where the model is unsure, of types that have few examples."""
+    doubts: dict[str, float] = {}
+    for best, *_ in suggestions:
+        doubt = 4 * best["score"] * (1 - best["score"]) / (1 + examples[best["type"]]) ** 0.5
+        doubts[best["trigger"].lower()] = doubt
+    return sum(sorted(doubts.values())[-_COUNTED:])
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._leases: dict[str, tuple[int, float]] = {}
+
+    def counts(self) -> dict[str, int]:
+        # Counting the open ones would take as long as there are many.
+        total = self.database.value("SELECT coalesce(max(id), 0) FROM texts")
+        query = "SELECT count(*) FROM queue WHERE state = ?"
+        done = {state: self.database.value(query, state) for state in ("reviewed", "skipped")}
+        return {"open": total - sum(done.values()), **done}
+
+    def next(self, tab: str, order: Order, search: str, type: str) -> int | None:
+        now = time.monotonic()
+        self._leases = {name: one for name, one in self._leases.copy().items() if one[1] > now}
+        taken = [text_id for name, (text_id, _) in self._leases.copy().items() if name != tab]
+        if self.counts()["reviewed"] % RANDOM_EVERY == RANDOM_EVERY - 1:
+            order = "random"
+        query = (
+            "SELECT text_id FROM queue WHERE state = 'open' "
+            "AND text_id NOT IN (SELECT value FROM json_each(?1)) "
+            "AND (?2 = '' OR instr(lower((SELECT text FROM texts WHERE id = text_id)), lower(?2))) "
+            "AND (?3 = '' OR EXISTS (SELECT 1 FROM json_each(prediction, '$.suggestions') "
+            "WHERE json_extract(value, '$[0].type') = ?3)) "
+            f"ORDER BY {_ORDERS[order]} LIMIT 1"
+        )
+        # Rather a text that another tab may have left than none.
+        choices = (self.database.value(query, json.dumps(ids), search, type) for ids in (taken, []))
+        if text_id := next(filter(None, choices), None):
+            self._leases[tab] = text_id, now + LEASE_SECONDS
+        return text_id
+
+    def show(self, text_id: int) -> dict[str, Any]:
+        """A text with its last prediction, and with the page's review if it has one."""
+        rows = self.database.rows(
+            "SELECT text, state, version, scored_at, prediction, labels "
+            "FROM texts JOIN queue ON queue.text_id = texts.id "
+            "LEFT JOIN reviews ON reviews.text_id = texts.id AND source = ? WHERE texts.id = ?",
+            *(PAGE, text_id),
+        )
+        if not rows:
+            raise LookupError(f"there is no text {text_id}.")
+        shown = dict(rows[0], id=text_id)
+        prediction = json.loads(shown.pop("prediction") or '{"events": [], "suggestions": []}')
+        return {**shown, **prediction, "review": json.loads(shown.pop("labels") or "null")}
+
+    def history(self, type: str, offset: int, limit: int) -> list[dict[str, Any]]:
+        """The reviewed texts from the newest back, then the skipped ones."""
+        rows = self.database.rows(
+            "SELECT texts.id, substr(text, 1, 300) AS text, state, labels "
+            "FROM queue JOIN texts ON texts.id = queue.text_id "
+            "LEFT JOIN reviews ON reviews.text_id = texts.id "
+            "WHERE queue.text_id IN (SELECT text_id FROM reviews UNION "
+            "SELECT text_id FROM queue WHERE state = 'skipped') "
+            "AND (?1 = '' OR EXISTS (SELECT 1 FROM json_each(labels, '$.events') "
+            "WHERE json_extract(value, '$.type') = ?1)) "
+            "ORDER BY reviews.id DESC LIMIT ?2 OFFSET ?3",
+            *(type, limit, offset),
+        )
+        return [dict(row, labels=json.loads(row["labels"] or "null")) for row in rows]
+
+    def stale_heads(self, position: int, size: int) -> list[tuple[int, str]]:
+        """Of the texts that come next in either order, those that an older model scored."""
+        query = (
+            "SELECT id, text FROM (SELECT * FROM queue WHERE state = 'open' ORDER BY {} LIMIT ?) "
+            "JOIN texts ON id = text_id WHERE scored_at < ?"
+        )
+        rows = (self.database.rows(query.format(one), size, position) for one in _ORDERS.values())
+        return list(dict.fromkeys(tuple(row) for own in rows for row in own))
+
+    def stalest(self, position: int, size: int) -> list[tuple[int, str]]:
+        """The texts that were never scored, then those scored longest ago."""
+        return self.database.rows(  # type: ignore[return-value]
+            "SELECT id, text FROM queue JOIN texts ON id = text_id "
+            "WHERE state = 'open' AND scored_at < ? ORDER BY scored_at, shuffle LIMIT ?",
+            *(position, size),
+        )
+
+    def store(
+        self, scored: Mapping[int, Mapping[str, Any]], position: int, examples: Counter[str]
+    ) -> None:
+        rows = [
+            (priority(one["suggestions"], examples), position, json.dumps(one), text_id)
+            for text_id, one in scored.items()
+        ]
+        with self.database.transaction():
+            self.database.run_many(
+                "UPDATE queue SET priority = ?, scored_at = ?, prediction = ? WHERE text_id = ?",
+                rows,
+            )

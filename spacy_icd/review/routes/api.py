@@ -1,0 +1,79 @@
+"""For programs: predict, teach, add texts and export."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query, Response
+
+from ... import formats, pipelines
+from ...labels import require_labels
+from ...records import Record, parse_records
+from ..session import Session
+
+Texts = Annotated[list[str | dict[str, Any]], Body(embed=True)]
+EXPORTED = "exported"
+
+
+def api_routes(session: Session) -> APIRouter:
+    router, workspace, worker = APIRouter(prefix="/api"), session.workspace, session.worker
+
+    @router.get("/status")
+    def status() -> dict[str, Any]:
+        position, model = workspace.reviews.position, worker.model
+        return {
+            "model_version": session.model_version,
+            "position": position,
+            "is_learning": model.position < position,
+            "is_idle": worker.is_idle and model.position == position,
+            "problem": worker.failure or model.problem,
+            "lang": model.nlp.lang,
+            "types": workspace.reviews.types,
+            **workspace.queue.counts(),
+        }
+
+    @router.post("/predict")
+    async def predict(texts: Texts) -> dict[str, Any]:
+        """A record for each text, as `spacy icd predict` writes them."""
+        version = session.model_version
+        return {"records": await session.predict(_records(texts)), "model_version": version}
+
+    @router.post("/teach")
+    def teach(records: Annotated[list[Any], Body(embed=True)]) -> dict[str, Any]:
+        """Save examples. They are learned in the background, before the next prediction."""
+        parsed, components = parse_records(records), pipelines.our_components(worker.model.nlp)
+        require_labels(parsed, "the examples", pipelines.needs_triggers(components))
+        workspace.add("api", parsed)
+        worker.wake()
+        return {"model_version": session.model_version}
+
+    @router.post("/texts")
+    def add_texts(texts: Texts) -> dict[str, int]:
+        """Add texts to the review queue."""
+        added = workspace.reviews.add_texts(_records(texts))
+        worker.wake()
+        return {"added": added}
+
+    @router.get("/export")
+    def export(round: Annotated[int | None, Query(ge=1)] = None) -> Response:
+        """The reviews as records; with `round`, in a file that is named for that round."""
+        name = f"round-{round}.train.jsonl" if round else "reviews.jsonl"
+        with TemporaryDirectory() as scratch:
+            formats.write(workspace.reviews.records(), Path(scratch) / name)
+            content = (Path(scratch) / name).read_bytes()
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(content, headers=headers, media_type="application/x-ndjson")
+
+    @router.post("/export/pipeline")
+    async def export_pipeline() -> dict[str, str]:
+        """Write the pipeline as it is now to a folder in the workspace."""
+        folder = workspace.folder / EXPORTED
+        pipelines.check_output(folder)
+        await session.ask(lambda: pipelines.save(worker.model.nlp, folder))
+        return {"folder": str(folder.resolve())}
+
+    return router
+
+
+def _records(texts: list[Any]) -> list[Record]:
+    return parse_records([{"text": one} if isinstance(one, str) else one for one in texts])

@@ -1,0 +1,81 @@
+"""The review server: the page, the JSON API and the Label Studio backend at one address."""
+
+import socket
+import sys
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from functools import partial
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from .guards import Guards, is_loopback
+from .model import Model
+from .reviews import Conflict
+from .routes.api import api_routes
+from .routes.discovery import discovery_routes
+from .routes.label_studio import label_studio_routes
+from .routes.texts import text_routes
+from .routes.types import type_routes
+from .session import Session
+from .worker import Worker
+from .workspace import Workspace
+
+_STATUSES = {Conflict: 409, ValueError: 422, LookupError: 404, OSError: 503}
+# Python's 5 ms between threads adds up, for a request that passes the learner many times.
+_SWITCH_SECONDS = 0.0005
+
+
+def make_app(
+    workspace: Workspace, model: Model, token: str | None = None, hosts: Collection[str] = ()
+) -> FastAPI:
+    session = Session(workspace, Worker(workspace, model))
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        session.worker.start()
+        yield
+        session.worker.stop()
+
+    # FastAPI's pages for browsing the API load their scripts from a CDN.
+    app = FastAPI(title="spacy_icd", lifespan=lifespan, docs_url=None, redoc_url=None)
+    for routes in (api_routes, text_routes, type_routes, discovery_routes, label_studio_routes):
+        app.include_router(routes(session))
+    app.mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
+    for kind, status in _STATUSES.items():
+        app.add_exception_handler(kind, partial(_explain, status))
+    app.add_exception_handler(RequestValidationError, _explain_layout)
+    app.add_middleware(Guards, token=token, hosts=hosts)
+    return app
+
+
+def listen(host: str, port: int, token: str | None) -> socket.socket:
+    if not token and not is_loopback(host):
+        raise ValueError(f"others can reach {host}. Set a token in SPACY_ICD_TOKEN, or --token.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise OSError(f"can't listen on {host}:{port} ({error}). Choose another --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # An access log would hold what people search for.
+    config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)
+    uvicorn.Server(config).run([listener])
+
+
+async def _explain(status: int, request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status)
+
+
+async def _explain_layout(request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:3])
+    return await _explain(422, request, ValueError("; ".join(problems)))

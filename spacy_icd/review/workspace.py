@@ -1,0 +1,61 @@
+"""A workspace folder: the reviews, and the pipeline that they started from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from .. import pipelines
+from ..labels import infer_checked, with_checked
+from ..records import Record, digest
+from ..registry import RECOMMENDER
+from .database import Database
+from .queue import Queue
+from .reviews import Reviews
+
+DATABASE, BASE = "reviews.sqlite", "base"
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.database = Database(folder / DATABASE)
+        self.reviews, self.queue = Reviews(self.database), Queue(self.database)
+
+    @staticmethod
+    def check(folder: Path, pipeline: str | None) -> None:
+        """Before anything is written."""
+        if (folder / BASE).is_dir() and (folder / DATABASE).is_file():
+            return
+        own = (DATABASE, f".{BASE}", ".lock", ".DS_Store")
+        if folder.is_file() or any(not path.name.startswith(own) for path in folder.glob("*")):
+            raise ValueError(f"{folder} is neither a workspace nor empty. Name a new folder.")
+        if not pipeline:
+            raise ValueError(
+                f"{folder} is no workspace yet. Start it with --pipeline blank:en, or yours."
+            )
+
+    def start_from(self, pipeline: str, encoder: str | None = None) -> bool:
+        """Copy the pipeline in, unless the workspace has one. Returns whether it did."""
+        if (self.folder / BASE).is_dir():
+            return False
+        nlp = pipelines.load(pipeline, encoder)
+        pipelines.find_pipe(nlp, RECOMMENDER)
+        self.reviews.add_types(pipelines.known_types(nlp))
+        pipelines.save(nlp, self.folder / BASE)
+        return True
+
+    def check_export(self, path: Path) -> None:
+        if path.resolve().is_relative_to((self.folder / BASE).resolve()):
+            raise ValueError(f"{path} is the workspace's own. Name another place.")
+
+    def add(self, source: str, records: Iterable[Record]) -> None:
+        """Labelled records from outside the page. Other marks for a text are a later version of it."""
+        with self.database.transaction():
+            records = list(records)
+            checked = with_checked(records, infer_checked(records, self.reviews.types))
+            for record in checked:
+                if record.is_labelled or record.rejected:
+                    self.reviews.put(f"{source}:{_marks(record)}", record)
+
+
+def _marks(record: Record) -> int:
+    return digest(record.triggers, record.rejected, sorted(record.types))
