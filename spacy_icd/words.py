@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import spacy
 from cachetools import LRUCache
+from spacy.attrs import IS_STOP
 from spacy.language import Language
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
 
 
 class Word(NamedTuple):
@@ -36,6 +37,11 @@ def jieba_words(passage: Span) -> list[Word]:
 
 def default_words(passage: Span) -> list[Word]:
     return jieba_words(passage) if passage.doc.lang_ == "zh" else token_words(passage)
+
+
+def stop_word_test(doc: Doc) -> Callable[[str], bool]:
+    """Unlike looking a word up in the vocabulary, it adds nothing to the string store."""
+    return doc.vocab.lex_attr_getters[IS_STOP]  # type: ignore[attr-defined]
 
 
 class PkusegWords:

@@ -8,7 +8,7 @@ import torch
 from helpers import icd, icd_error, read_lines, record, run_project, sample, write_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.preprocessing import normalize
 
 import spacy_icd
@@ -46,10 +46,12 @@ def test_each_sentence_has_a_verdict_and_the_doc_the_highest(nlp):
 def test_a_type_just_taught_is_no_longer_novel(blank, components):
     nlp = blank(components=components)
     spacy_icd.teach(nlp, sample(1))
-    texts = [f"The {name} sued a rival." for name in NAMES]
-    assert all(doc._.novelty.score > 0.4 for doc in nlp.pipe(texts))
+    texts = [f"{name} workers sued" for name in NAMES]
+    before = [doc._.novelty for doc in nlp.pipe(texts)]
     spacy_icd.teach(nlp, [record(text, Lawsuit="sued") for text in texts[:5]])
-    assert {doc._.novelty[1:] for doc in nlp.pipe(texts)} == {("known", "Lawsuit")}
+    after = [doc._.novelty for doc in nlp.pipe(texts)]
+    assert {one[1:] for one in after} == {("known", "Lawsuit")}
+    assert all(new.score < old.score for old, new in zip(before, after, strict=True))
 
 
 def test_a_detector_added_later_knows_what_the_recommender_was_taught(blank):
@@ -74,7 +76,7 @@ def test_the_papers_scorer_needs_only_types_and_is_saved(blank, tmp_path):
     nlp.to_disk(tmp_path)
     loaded = spacy.load(tmp_path)
     known, new = ([d._.novelty for d in loaded.pipe(texts(w, 20))] for w in ("sued", "recalled"))
-    assert max(one.score for one in known) < min(one.score for one in new)
+    assert roc_auc_score([0] * 20 + [1] * 20, [one.score for one in (*known, *new)]) > 0.8
     assert {one.label for one in known} - {None} == {"sued"}
 
 

@@ -91,11 +91,14 @@ def test_a_new_user_goes_from_raw_text_to_a_detector(client, page):
     choose(page, "裁员")
     expect(page.locator("mark.chosen")).to_have_text("裁员")
     page.keyboard.press("Enter")
-    assert saved(client, 3)[2]["events"][0]["start"] == 5
+    reviews = saved(client, 3)
+    assert reviews[2]["events"][0]["start"] == 5
 
     page.get_by_role("link", name="Types").click()
     page.get_by_role("row", name="Hire").get_by_text("Rename").click()
-    expect(page.get_by_role("row", name="Job")).to_contain_text("50%")
+    # Of its triggers, all but the very first were suggested.
+    count = sum(name == "<i>Hire" for one in reviews for _, name in marks(one))
+    expect(page.get_by_role("row", name="Job")).to_contain_text(f"{1 - 1 / count:.0%}")
     assert predicted(client, "It hired Lee.") == [("hired", "Job")]
 
 

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from helpers import ROOT, events, f1, record, sample, unchecked
+import spacy
+from helpers import ROOT, events, f1, record, sample, sentence_f1, types_only, unchecked, unlabelled
 
 import spacy_icd
 from spacy_icd.evaluation.metrics import evaluate
@@ -71,3 +72,27 @@ def test_the_readmes_example_runs(monkeypatch, tmp_path, capsys):
     exec(code, {})
     (promised,) = re.findall(r"# prints: (.*)", code)
     assert promised in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_classifier_learns_the_sample_from_types_alone(lang):
+    nlp = spacy_icd.blank(lang, components=["event_classifier"])
+    for number in (1, 2, 3):
+        spacy_icd.teach(nlp, types_only(sample(number, lang=lang)))
+    assert sentence_f1(nlp, sample(3, "test", lang)) > 75
+
+
+def test_discovery_finds_the_samples_new_types_and_not_again_once_named(tmp_path):
+    nlp = spacy_icd.blank("en", components=["trigger_recommender", "novelty_detector"])
+    for number in (1, 2, 3):
+        spacy_icd.teach(nlp, sample(number))
+    found = spacy_icd.discover(nlp, unlabelled())
+    assert {one.triggers[0] for one in found} == {"fined", "fire", "bankruptcy"}
+    assert found.verdicts["no_event"] >= 10 and len(found.known) >= 10
+    assert nlp("Acme hired a new chief and was fined by regulators.")._.novelty.verdict == "novel"
+
+    (fines,) = (one for one in found if "fined" in one.triggers)
+    spacy_icd.teach(nlp, fines.records("Fine")[:5])
+    nlp.to_disk(tmp_path)
+    again = spacy_icd.discover(spacy.load(tmp_path), unlabelled())
+    assert {one.triggers[0] for one in again} == {"fire", "bankruptcy"}

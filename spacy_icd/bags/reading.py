@@ -5,14 +5,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from spacy.attrs import IS_STOP
 from spacy.tokens import Doc, Span
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..encoder.component import Encoder
 from ..sentences import CHUNK_TOKENS, batch_by_length, by_sentence, token_offsets
-from ..words import default_words
+from ..words import default_words, stop_word_test
 
 Result = TypeVar("Result")
 
@@ -30,8 +29,7 @@ class Words(NamedTuple):
 
     @property
     def is_common(self) -> np.ndarray:
-        vocab = self.sentence.doc.vocab
-        is_stop = vocab.lex_attr_getters[IS_STOP]
+        is_stop = stop_word_test(self.sentence.doc)
         return np.fromiter(map(is_stop, self.texts), bool, len(self.texts))
 
     def span(self, word: int, label: str = "") -> Span:

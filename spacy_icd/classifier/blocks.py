@@ -34,8 +34,9 @@ class Block(nn.Module):
         linears = [one for one in layer.modules() if isinstance(one, nn.Linear)]
         norms = [one for one in layer.modules() if isinstance(one, nn.LayerNorm)]
         parts = dict(zip(_LINEARS + _NORMS, linears + norms, strict=True))
+        width, inner = linears[-1].weight.shape
         with torch.device("meta"):
-            block = cls(*linears[-1].weight.shape, n_heads, norms[0].eps)
+            block = cls(width, inner, n_heads, norms[0].eps)
         weights = {
             f"{name}.{kind}": weight.clone()
             for name, part in parts.items()

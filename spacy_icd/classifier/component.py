@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Optimizer
 
-from ..bags.bag import Bag, make_bag
+from ..bags.bag import make_bag
 from ..bags.component import BagComponent
 from ..bags.reading import Words, map_sentences
 from ..documents import Candidate, from_doc, set_attention
@@ -95,8 +95,21 @@ class EventClassifier(BagComponent):
             for label in event_types(records)
             if label not in model.seeds
         }
-        bags = filter(None, map(self._bag, records, self.read(records)))
-        return model.with_bags(model.bags.with_bags(bags), seeds)
+        bags, corrections = [], []
+        for record, sentences in zip(records, self.read(records), strict=True):
+            if bag := make_bag(record, sentences):
+                # A text that adds a type leaves the known ones alone; any other may correct them.
+                may_correct = model.keys and record.types <= model.keys.keys()
+                if wrong := may_correct and self._mistakes(model, record, sentences):
+                    bag = replace(bag, versions=(replace(bag.marks, corrects=frozenset(wrong)),))
+                    corrections.append(record)
+                bags.append(bag)
+        model = model.with_bags(model.bags.with_bags(bags), seeds)
+        # Towers that outvote a correction have no say in that type until they train again.
+        for record, sentences in zip(corrections, self.read(corrections), strict=True):
+            silenced = self._mistakes(model, record, sentences) & model.trained.keys()
+            model = replace(model, trained={**model.trained, **dict.fromkeys(silenced, 0)})
+        return model
 
     def initialize(
         self,
@@ -179,15 +192,10 @@ class EventClassifier(BagComponent):
             self._prepared[key] = exercises
         return exercises
 
-    def _bag(self, record: Record, sentences: list[Words]) -> Bag | None:
-        """A text that adds a type leaves the known types alone, and any other may correct them."""
-        bag, model = make_bag(record, sentences), self.model
-        if not bag or not model.keys or not record.types <= model.keys.keys():
-            return bag
+    def _mistakes(self, model: ClassifierModel, record: Record, sentences: list[Words]) -> set[str]:
         logits = torch.stack([one.logits for one in self.judge(model, sentences)]).amax(0)
         found = {label for label, logit in zip(model.labels, logits, strict=True) if logit >= 0}
-        wrong = (found & record.looked_for) - record.types | (record.types - found)
-        return replace(bag, versions=(replace(bag.marks, corrects=frozenset(wrong)),))
+        return (found & record.looked_for) - record.types | (record.types - found)
 
     def _phrases(self, label: str, descriptions: Mapping[str, str]) -> list[str]:
         return pretrained.phrases_of(label, self.make_doc(descriptions.get(label, "")))

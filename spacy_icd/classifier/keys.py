@@ -22,7 +22,7 @@ NAME_SCALE, PRIOR_LOGIT = 12.0, -9.0
 DIRECTION_PENALTY, BIAS_PENALTY = 0.008, 1.0
 # Against a word of a text that lacks the type, these weigh: a text that has it; each of that
 # text's words but the best; and a text that the pipeline had wrong.
-POSITIVE_WEIGHT, BYSTANDER_WEIGHT, CORRECTION_WEIGHT = 2.0, 0.3, 4.0
+POSITIVE_WEIGHT, BYSTANDER_WEIGHT, CORRECTION_WEIGHT = 2.0, 0.3, 10.0
 # With few examples, "the" is what they have most in common. The handicap halves at this many.
 COMMON_HANDICAP, HANDICAP_TEXTS = 6.0, 20
 # Unseen triggers score lower than fitted ones.
@@ -46,6 +46,7 @@ class Block(NamedTuple):
     positive_weights: Tensor
 
 
+@torch.enable_grad()
 def fit_keys(bags: Sequence[Bag], seeds: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """A key for each type in `seeds`: its direction, with its bias appended."""
     labels = sorted(seeds)
@@ -79,10 +80,8 @@ def fit_keys(bags: Sequence[Bag], seeds: Mapping[str, Tensor]) -> dict[str, Tens
     # Each row descends on its own, so a type's key doesn't depend on which are fitted with it.
     velocity = torch.zeros_like(moves)
     for step in range(_STEPS):
-        moves.grad = None
-        for loss in losses():
-            loss.backward()
-        velocity.lerp_(normalize(moves.grad, dim=1), 1 - _MOMENTUM)
+        gradient = sum((torch.autograd.grad(loss, moves)[0] for loss in losses()), 0 * velocity)
+        velocity.lerp_(normalize(gradient, dim=1), 1 - _MOMENTUM)
         moves.data -= _RATE * (1 - step / _STEPS) * strides * velocity
     keys = current()[0].detach()
     keys[:, -1] += ALLOWANCE
@@ -101,7 +100,8 @@ def _concerns(bag: Bag, labels: AbstractSet[str]) -> bool:
 def _block(bags: Sequence[Bag], columns: Mapping[str, int], handicaps: Tensor) -> Block:
     sizes = [len(bag.keys) for bag in bags]
     against = np.zeros((sum(sizes), len(columns)), np.float32)
-    options, weights = [np.zeros((4, 0), np.int64)], []
+    options = [np.zeros((4, 0), np.int64)]
+    weights: list[float] = []
     for bag, first in zip(bags, np.cumsum([0, *sizes]).tolist(), strict=False):
         marks, own = bag.marks, against[first : first + len(bag.keys)]
         own[:, [columns[name] for name in columns.keys() & marks.checked]] = 1

@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 import torch
-from spacy.attrs import IS_STOP
 from spacy.tokens import Doc
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from ..encoder.component import Encoder
 from ..labels import name_words
-from ..words import default_words
+from ..words import default_words, stop_word_test
 from .blocks import Block
 from .prompts import to_pieces
 from .towers import Shape, Trunk
@@ -62,7 +61,8 @@ def make_trunk(encoder: Encoder, template: str, head: Mapping[str, Tensor]) -> T
     # With no mask token there is no prompt tower, and any piece will do for it.
     prompt = to_pieces(template, tokenizer, tokenizer.mask_token_id or tokenizer.unk_token_id)
     shape = Shape(
-        *blocks[0].down.weight.shape,
+        network.width,
+        blocks[0].up.out_features,
         n_heads,
         blocks[0].first_norm.eps,
         len(blocks),
@@ -81,7 +81,7 @@ def make_trunk(encoder: Encoder, template: str, head: Mapping[str, Tensor]) -> T
 
 def phrases_of(label: str, description: Doc) -> list[str]:
     """The type's name, then the telling words of its description."""
-    text, is_stop = description.text, description.vocab.lex_attr_getters[IS_STOP]
+    text, is_stop = description.text, stop_word_test(description)
     words = (text[start:end] for start, end, _ in default_words(description[:]))
     return [name_words(label), *(one for one in words if one.isalpha() and not is_stop(one))]
 

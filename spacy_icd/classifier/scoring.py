@@ -54,9 +54,8 @@ def judge(
         columns = model.tower_columns
         keys = logits[:, columns]
         shares = hearing(keys, settings) * torch.tensor([bool(w.texts) for w in chunk])[:, None]
-        if settings.key_weight:
-            counts = torch.tensor(list(model.trained.values()))
-            shares *= counts / (counts + HALF_TRUST_TEXTS)
+        counts = torch.tensor(list(model.trained.values()))
+        shares *= counts / (counts + HALF_TRUST_TEXTS) if settings.key_weight else counts > 0
         if asked := shares.any(1).nonzero()[:, 0].tolist():
             sentences = [chunk[i] for i in asked]
             votes, seen = _ask_towers(encoder, model, settings, sentences, shares[asked] > 0)

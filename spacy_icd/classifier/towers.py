@@ -6,7 +6,7 @@ reading tower, a token for each type reads the sentence and says whether the typ
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -91,7 +91,7 @@ class Towers(nn.Module):
             tokens = torch.cat([text[:, mask, None], tokens], 1)
 
         looks = []
-        for block in trunk.blocks:
+        for block in cast(list[Block], trunk.blocks):
             memory = block.memory(text, bias[:, None, None])
             if attention != Attention.READERS:
                 text, look = block(text, memory, apart=False)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Encoder, From, extra, plain_errors
+from .common import Encoder, From, check_distinct, extra, plain_errors
 
 
 def review(
@@ -49,6 +49,8 @@ def review(
             print(f"Added {added} new texts from {file}")
         if export:
             workspace.check_export(export)
+            for file in add or ():
+                check_distinct(file, export)
             print(f"Wrote {formats.write(workspace.reviews.records(), export)} reviews to {export}")
         if export_pipeline:
             workspace.check_export(export_pipeline)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from .. import formats
 from ..records import Record
@@ -32,7 +33,7 @@ def deferred_texts(folder: Path) -> Iterator[Record]:
 
 def write_folder(discovery: Discovery, folder: Path, lang: str) -> None:
     with replacing(folder) as draft:
-        described = []
+        described: list[dict[str, Any]] = []
         for number, cluster in enumerate(discovery, 1):
             # The commonest trigger stands in for a name, and serves as one.
             name, file = cluster.triggers[0], f"cluster-{number}.jsonl"

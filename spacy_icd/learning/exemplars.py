@@ -33,7 +33,7 @@ def with_records(
         for label in trigger_types(records)
         if label not in model.exemplars.names
     }
-    vectors = recommender.encoder.encode_names(list(words.values())) if words else []
+    vectors = list(recommender.encoder.encode_names(list(words.values()))) if words else []
     names = dict(zip(words, map(make_name, words.values(), vectors), strict=True))
     encoded = recommender.encode_each(nlp.make_doc(pairs[i][0].text)[:] for i in order)
     lessons = {

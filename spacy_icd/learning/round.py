@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary, proxy
 
 from spacy.language import Language
@@ -26,7 +26,7 @@ _ROUNDS: WeakKeyDictionary[Language, list[Learner]] = WeakKeyDictionary()
 def start_round(nlp: Language, cache: str | None = None) -> Language:
     """Check the data, and let each component take it in."""
     # Through a proxy, so that the round doesn't keep its pipeline alive.
-    learners, encoder = learners_of(proxy(nlp)), find_pipe(nlp, ENCODER)
+    learners, encoder = learners_of(cast(Language, proxy(nlp))), find_pipe(nlp, ENCODER)
     for learner in learners:
         if learner.component.encoder is not encoder:
             raise ValueError(

@@ -71,7 +71,7 @@ class Queue:
         )
         if not rows:
             raise LookupError(f"there is no text {text_id}.")
-        shown = dict(rows[0], id=text_id)
+        shown: dict[str, Any] = dict(rows[0], id=text_id)
         prediction = json.loads(shown.pop("prediction") or '{"events": [], "suggestions": []}')
         return {**shown, **prediction, "review": json.loads(shown.pop("labels") or "null")}
 

@@ -34,7 +34,7 @@ class Workspace:
             )
 
     def start_from(self, pipeline: str, encoder: str | None = None) -> bool:
-        """Copy the pipeline in, unless the workspace has one. Returns whether it did."""
+        """Copy the pipeline in, and say so, unless the workspace has one."""
         if (self.folder / BASE).is_dir():
             return False
         nlp = pipelines.load(pipeline, encoder)
@@ -48,7 +48,7 @@ class Workspace:
             raise ValueError(f"{path} is the workspace's own. Name another place.")
 
     def add(self, source: str, records: Iterable[Record]) -> None:
-        """Labelled records from outside the page. Other marks for a text are a later version of it."""
+        """Labelled records from outside the page. Other marks are a text's later version."""
         with self.database.transaction():
             records = list(records)
             checked = with_checked(records, infer_checked(records, self.reviews.types))

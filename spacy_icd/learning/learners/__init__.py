@@ -1,5 +1,7 @@
 """How each component learns: by teaching, and in a round."""
 
+from collections.abc import Callable
+
 from spacy.language import Language
 
 from ...pipelines import our_components
@@ -9,7 +11,11 @@ from .base import Learner
 from .classifier import ClassifierLearner
 from .recommender import RecommenderLearner
 
-_BY_FACTORY = {RECOMMENDER: RecommenderLearner, CLASSIFIER: ClassifierLearner, NOVELTY: BagLearner}
+_BY_FACTORY: dict[str, Callable[..., Learner]] = {
+    RECOMMENDER: RecommenderLearner,
+    CLASSIFIER: ClassifierLearner,
+    NOVELTY: BagLearner,
+}
 
 
 def learners_of(nlp: Language) -> list[Learner]:

@@ -20,7 +20,8 @@ def discovery_routes(session: Session) -> APIRouter:
 
     def errand() -> Iterator[None]:
         nlp = worker.model.nlp
-        detector, found = search.detector_of(nlp), []
+        detector = search.detector_of(nlp)
+        found: list[Any] = []
         rows = workspace.database.rows(
             "SELECT text FROM queue JOIN texts ON id = text_id "
             "WHERE state != 'reviewed' ORDER BY shuffle LIMIT ?",
