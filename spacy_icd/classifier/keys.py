@@ -25,6 +25,9 @@ DIRECTION_PENALTY, BIAS_PENALTY = 0.008, 1.0
 POSITIVE_WEIGHT, BYSTANDER_WEIGHT, CORRECTION_WEIGHT = 2.0, 0.3, 10.0
 # With few examples, "the" is what they have most in common. The handicap halves at this many.
 COMMON_HANDICAP, HANDICAP_TEXTS = 6.0, 20
+# At first all of a text's words share its type, so that the fit isn't stuck with those that happen
+# to be like the name. That takes negatives to tell them apart: this many give half the heat.
+HEAT, HEAT_TEXTS, _COOLING_STEPS = 4.0, 10, 20
 # Unseen triggers score lower than fitted ones.
 ALLOWANCE = 0.5
 _STEPS, _RATE, _MOMENTUM = 40, 0.25, 0.75
@@ -61,6 +64,13 @@ def fit_keys(bags: Sequence[Bag], seeds: Mapping[str, Tensor]) -> dict[str, Tens
     centres = totals / torch.as_tensor(sizes).clamp(min=1)[:, None]
     start = NAME_SCALE * normalize(torch.stack([seeds[label] for label in labels]), dim=1)
 
+    negatives = (
+        torch.tensor([sum(name in bag.marks.checked for bag in relevant) for name in labels])
+        .sub(counts)
+        .clamp(min=0)
+    )
+    heat = HEAT * negatives / (negatives + HEAT_TEXTS)
+
     # A common type's key has further to go.
     strides = (counts[:, None] + 2.0) ** 0.25
     moves = torch.zeros(len(labels), start.shape[1] + 1, requires_grad=True)
@@ -73,14 +83,18 @@ def fit_keys(bags: Sequence[Bag], seeds: Mapping[str, Tensor]) -> dict[str, Tens
         penalty = DIRECTION_PENALTY * turn.square().sum() + BIAS_PENALTY * shift.square().sum()
         return torch.cat([directions, biases], 1), penalty
 
-    def losses() -> Iterator[Tensor]:
+    def losses(temperatures: Tensor) -> Iterator[Tensor]:
         yield current()[1]
-        yield from (_loss(block, word_logits(block.vectors, current()[0])) for block in blocks)
+        yield from (
+            _loss(block, word_logits(block.vectors, current()[0]), temperatures) for block in blocks
+        )
 
     # Each row descends on its own, so a type's key doesn't depend on which are fitted with it.
     velocity = torch.zeros_like(moves)
     for step in range(_STEPS):
-        gradient = sum((torch.autograd.grad(loss, moves)[0] for loss in losses()), 0 * velocity)
+        temperatures = 1 + heat * max(0, 1 - step / _COOLING_STEPS)
+        gradients = (torch.autograd.grad(loss, moves)[0] for loss in losses(temperatures))
+        gradient = sum(gradients, torch.zeros_like(velocity))
         velocity.lerp_(normalize(gradient, dim=1), 1 - _MOMENTUM)
         moves.data -= _RATE * (1 - step / _STEPS) * strides * velocity
     keys = current()[0].detach()
@@ -132,16 +146,19 @@ def _block(bags: Sequence[Bag], columns: Mapping[str, int], handicaps: Tensor) -
     )
 
 
-def _loss(block: Block, logits: Tensor) -> Tensor:
+def _loss(block: Block, logits: Tensor, temperatures: Tensor) -> Tensor:
     positives, size = block.option_positives, len(block.positive_weights)
     options = logits[block.option_words, block.option_types] - block.option_handicaps
     best = _highest(options, positives, size)
-    shift = best.detach()
-    pooled = torch.zeros(size).index_add(0, positives, (options - shift[positives]).exp()).log()
+    shift, temperature = best.detach(), _highest(temperatures[block.option_types], positives, size)
+    shares = ((options - shift[positives]) / temperature[positives]).exp()
+    totals = torch.zeros(size).index_add(0, positives, shares)
+    # Above a temperature of 1, this is nearer to the words' mean than to the best of them.
+    pooled = shift + temperature * totals.log() - (temperature - 1) * positives.bincount().log()
     return (
         (softplus(logits) * block.against).sum()
         - BYSTANDER_WEIGHT * softplus(best).sum()
-        + softplus(-pooled - shift) @ block.positive_weights
+        + softplus(-pooled) @ block.positive_weights
     )
 
 
