@@ -23,6 +23,11 @@ vars:
   pipeline: "${vars.output}/model-final"
   workspace: "${vars.output}/review"
   port: 9090
+  # Labelled records with every type, to measure a faster pipeline on.
+  labelled: "assets/sample/${vars.lang}/round-3.test.jsonl"
+  max_drop: 1.0
+  # The GPU to train on, or -1 for the CPU.
+  gpu_id: -1
   name: "events"
   version: "0.1.0"
   packages: "packages"
@@ -77,7 +82,7 @@ commands:
       - >-
         python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
         --lang '${vars.lang}' --encoder '${vars.encoder}' --components '${vars.components}'
-        --base '${vars.base}' ${vars.settings}
+        --base '${vars.base}' --gpu-id '${vars.gpu_id}' ${vars.settings}
 
   - name: "classifier"
     help: "Train the classifier alone, from train.jsonl and dev.jsonl in the data folder"
@@ -86,7 +91,7 @@ commands:
       - >-
         python -m spacy icd classifier '${vars.classifier_config}' '${vars.data}'
         --output '${vars.output}/classifier' --lang '${vars.lang}' --encoder '${vars.encoder}'
-        ${vars.settings}
+        --gpu-id '${vars.gpu_id}' ${vars.settings}
 
   - name: "discover"
     help: "Propose new types in unlabelled text"
@@ -102,11 +107,18 @@ commands:
         python -m spacy icd review '${vars.workspace}' --pipeline '${vars.pipeline}'
         --add '${vars.texts}' --port '${vars.port}'
 
+  - name: "optimize"
+    help: "Make a faster pipeline; package it with --vars.pipeline OUTPUT/model-optimized"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy icd optimize '${vars.pipeline}' '${vars.labelled}'
+        --output '${vars.output}/model-optimized' --max-drop '${vars.max_drop}'
+
   - name: "package"
-    help: "Build the wheels of the last pipeline and of the plugin"
+    help: "Build the pipeline's wheel and, in the plugin's own checkout, the plugin's"
     no_skip: true
     script:
       - >-
         python -m spacy icd package '${vars.pipeline}' --output '${vars.packages}'
-        --name '${vars.name}' --version '${vars.version}'
-      - "python -m pip wheel . --quiet --no-deps --wheel-dir '${vars.packages}'"
+        --name '${vars.name}' --version '${vars.version}' --plugin .

@@ -10,12 +10,11 @@ from spacy.language import Language
 from .documents import predicted_record
 from .records import Record
 from .registry import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
-from .sentences import batch_by_length
 from .storage import replacing, restore
+from .streaming import run_batches
 
 # In the order that they run.
 COMPONENTS = (RECOMMENDER, CLASSIFIER, NOVELTY)
-BATCH_CHARACTERS = 30_000
 
 
 def blank(
@@ -134,13 +133,15 @@ def load(
     return add_to(nlp, components=components) if components else nlp
 
 
-def predict(nlp: Language, records: Iterable[Record]) -> Iterator[Record]:
+def predict(nlp: Language, records: Iterable[Record], ray: str | None = None) -> Iterator[Record]:
     """Each record with the pipeline's results in place of its labels, in constant memory."""
-    for batch in batch_by_length(records, BATCH_CHARACTERS, lambda record: len(record.text)):
-        with nlp.memory_zone():
-            results = list(map(predicted_record, nlp.pipe(record.text for record in batch)))
-        for record, result in zip(batch, results, strict=True):
-            yield Record({"text": record.text, **record.unlabelled(**result)})
+    for record, result in run_batches(nlp, _results, records, ray):
+        yield Record({"text": record.text, **record.unlabelled(**result)})
+
+
+def _results(nlp: Language, records: Sequence[Record]) -> list[dict[str, Any]]:
+    with nlp.memory_zone():
+        return list(map(predicted_record, nlp.pipe(record.text for record in records)))
 
 
 def check_output(folder: Path) -> None:

@@ -3,14 +3,18 @@
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
+from zlib import crc32
 
 import srsly
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
+
+from .records import digest
 
 FORMAT_VERSION = 2
 STATE = "state.json"
@@ -38,14 +42,35 @@ def restore(target: Path) -> None:
         _displaced(target).rename(target)
 
 
+def exclusive(folder: Path) -> AbstractContextManager[None]:
+    return locked(folder / ".lock", folder)
+
+
 @contextmanager
-def exclusive(output: Path) -> Iterator[None]:
-    output.mkdir(parents=True, exist_ok=True)
+def locked(lock: Path, output: Path) -> Iterator[None]:
+    lock.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(output / ".lock", blocking=False):
+        with FileLock(lock, blocking=False):
             yield
+            with suppress(OSError):
+                lock.unlink()
     except Timeout:
         raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None
+
+
+def contents(folder: str | Path | None) -> int | None:
+    """A fingerprint of a folder's files, which survives copying it."""
+    if not folder or not Path(folder).is_dir():
+        return None
+    files = sorted(filter(Path.is_file, Path(folder).rglob("*")))
+    return digest([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files])
+
+
+def _checksum(path: Path) -> int:
+    with path.open("rb") as file:
+        return reduce(
+            lambda total, block: crc32(block, total), iter(lambda: file.read(2**20), b""), 0
+        )
 
 
 def write_json(path: Path, data: Any) -> None:

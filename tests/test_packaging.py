@@ -57,6 +57,11 @@ def test_the_wheels_load_predict_the_same_and_can_be_taught(packages, trained, t
     assert found == [[[span.text, span.label_] for span in doc.spans["events"]] for doc in docs]
     assert taught == ["Hire", "Dismiss"] and plugin.startswith(str(own_packages))
 
+    python("-m", "spacy", "icd", "init", "mine", executable=executable, cwd=tmp_path, env=offline)
+    for name in ("project.yml", "configs/default.cfg", "assets/sample/zh/unlabelled.txt"):
+        assert (tmp_path / "mine" / name).read_bytes() == (ROOT / name).read_bytes()
+    assert (own_packages / "spacy_icd" / "review" / "static" / "main.js").is_file()
+
 
 def test_the_wheel_has_no_training_text_and_no_local_path(packages, trained, encoder):
     files = contents(packages / "en_news-1.2.0-py3-none-any.whl")
@@ -74,7 +79,7 @@ def test_the_wheel_has_no_training_text_and_no_local_path(packages, trained, enc
 def test_the_replay_memory_ships_only_when_asked(encoder, tmp_path):
     icd("teach", "blank:en", sample_path(2), "--encoder", encoder, "--output", tmp_path / "taught")
     options = ["--output", tmp_path, "--name", "a", "--version", "1", "--with-memory"]
-    icd("package", tmp_path / "taught", *options)
+    assert "not on PyPI" in icd("package", tmp_path / "taught", *options, "--plugin", tmp_path)
     everything = b"".join(contents(tmp_path / "en_a-1-py3-none-any.whl").values())
     # Two each for Layoff and Recall, and the one that also marks an Acquisition.
     assert sum(one.text.encode() in everything for one in sample(2)) == 5

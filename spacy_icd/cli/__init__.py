@@ -6,9 +6,10 @@ spaCy imports this for each of its own commands, so ours import their work only 
 from spacy.cli import app as spacy_app
 from typer import Typer
 
-from . import data, learn, review, use
+from . import data, learn, predict, review, use
 
 app = Typer(name="icd", help="Find events, and learn new types of them.", no_args_is_help=True)
+app.command()(data.init)
 app.command()(data.convert)
 app.command()(learn.teach)
 _WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -16,7 +17,8 @@ app.command(context_settings=_WITH_OVERRIDES)(learn.rounds)
 app.command(context_settings=_WITH_OVERRIDES)(learn.classifier)
 app.command()(use.discover)
 app.command()(review.review)
-app.command()(use.predict)
+app.command()(predict.predict)
+app.command()(use.optimize)
 app.command()(use.evaluate)
 app.command()(use.package)
 spacy_app.add_typer(app)

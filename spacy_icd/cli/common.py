@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
+from thinc.api import require_gpu
 from typer import Argument, Option
 
 Pipeline = Annotated[str, Argument(help="A folder, an installed package or blank:LANG.")]
@@ -14,6 +14,9 @@ From = Annotated[str | None, Option("--from", help="The input's format, if its f
 To = Annotated[str | None, Option("--to", help="The output's format, if its name doesn't tell.")]
 Encoder = Annotated[str | None, Option(help="A Hugging Face name or folder, for a new pipeline.")]
 Components = Annotated[str | None, Option(help="Factory names, comma-separated.")]
+Texts = Annotated[Path, Argument(metavar="IN", help="Records, a text file or a folder.")]
+Gpu = Annotated[int, Option("--gpu-id", "-g", help="The GPU to use, or -1 for the CPU.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster, or `local`.")]
 Lang = Annotated[str, Option(help="The texts' language.")]
 
 
@@ -30,14 +33,9 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"Error: {error}")
 
 
-def extra(module: str, name: str) -> Any:
-    """A module of ours that needs one of the optional extras."""
-    try:
-        return import_module(module)
-    except ModuleNotFoundError as error:
-        raise ValueError(
-            f"{error.name} is not installed. Install spacy_icd with its extra [{name}]."
-        ) from error
+def use_gpu(gpu_id: int) -> None:
+    if gpu_id >= 0:
+        require_gpu(gpu_id)
 
 
 def check_distinct(source: Path, output: Path) -> None:

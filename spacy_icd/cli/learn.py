@@ -6,7 +6,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from .common import Components, Encoder, From, Lang, Pipeline, plain_errors, split_names
+from .common import (
+    Components,
+    Encoder,
+    From,
+    Gpu,
+    Lang,
+    Pipeline,
+    plain_errors,
+    split_names,
+    use_gpu,
+)
 
 
 def teach(
@@ -23,12 +33,14 @@ def teach(
     encoder: Encoder = None,
     components: Components = None,
     from_format: From = None,
+    gpu_id: Gpu = -1,
 ) -> None:
     """Add types or examples, take them back, or change types."""
     from .. import formats, pipelines
     from ..learning import teaching
 
     with plain_errors():
+        use_gpu(gpu_id)
         if data is None and (forget or not relabel):
             raise ValueError("there is nothing to do. Give a file of examples, or --relabel.")
         changes = dict(map(_change, relabel or ()))
@@ -52,12 +64,14 @@ def rounds(
     encoder: Encoder = None,
     components: Components = None,
     base: Annotated[str | None, Option(help="A pipeline of ours to train on from.")] = None,
+    gpu_id: Gpu = -1,
 ) -> None:
     """Check, train and score a folder of rounds. Other options override the config's settings."""
     from ..learning.training import fill_config, without_unfit_classifier
     from ..learning.workflow import FINAL, run_rounds
 
     with plain_errors():
+        use_gpu(gpu_id)
         if base and encoder:
             raise ValueError(f"{base} has its own encoder. Give either a base or an encoder.")
         filled = fill_config(config, lang, encoder, split_names(components), _overrides(context))
@@ -74,12 +88,14 @@ def classifier(
     output: Annotated[Path, Option("--output", "-o", help="Where model-best goes.")],
     lang: Lang,
     encoder: Encoder = None,
+    gpu_id: Gpu = -1,
 ) -> None:
     """Train the classifier alone. Other options override the config's settings."""
     from ..learning.classifier_workflow import train_classifier
     from ..learning.training import fill_config
 
     with plain_errors():
+        use_gpu(gpu_id)
         filled = fill_config(config, lang, encoder, overrides=_overrides(context))
         best, f1 = train_classifier(data, output, filled)
     print(f"\nPipeline: {best}" + ("" if f1 is None else f"\nSentence F1 on dev: {f1:.1f}"))

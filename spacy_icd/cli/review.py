@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Encoder, From, check_distinct, extra, plain_errors
+from .common import Encoder, From, Gpu, check_distinct, plain_errors, use_gpu
 
 
 def review(
@@ -28,13 +28,16 @@ def review(
     rebuild: Annotated[bool, Option("--rebuild", help="Learn all reviews afresh.")] = False,
     encoder: Encoder = None,
     from_format: From = None,
+    gpu_id: Gpu = -1,
 ) -> None:
     """Review suggestions in a page, while the pipeline learns. Also an API for Label Studio."""
     from .. import formats, pipelines, storage
+    from ..extras import extra
     from ..review.model import Model
     from ..review.workspace import Workspace
 
     with plain_errors(), ExitStack() as stack:
+        use_gpu(gpu_id)
         Workspace.check(folder, pipeline)
         if is_serving := not (export or export_pipeline):
             server = extra("spacy_icd.review.server", "review")

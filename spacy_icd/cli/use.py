@@ -1,43 +1,11 @@
 """The commands that use a pipeline as it is."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import From, Pipeline, To, check_distinct, plain_errors
-
-
-def predict(
-    pipeline: Pipeline,
-    source: Annotated[Path, Argument(metavar="IN", help="Records, a text file or a folder.")],
-    output: Annotated[Path, Option("--output", "-o", help="A .jsonl or .csv file.")],
-    min_score: Annotated[
-        float | None, Option(min=0, max=1, help="Accept events from this score up.")
-    ] = None,
-    from_format: From = None,
-    to_format: To = None,
-) -> None:
-    """Stream a corpus through a pipeline."""
-    from tqdm import tqdm
-
-    from .. import formats, pipelines
-    from ..registry import RECOMMENDER
-
-    with plain_errors():
-        check_distinct(source, output)
-        # A first pass finds any fault before hours are spent.
-        total = sum(1 for _ in formats.stream(source, from_format))
-        nlp = pipelines.load(pipeline)
-        pipelines.our_components(nlp)
-        if min_score is not None:
-            recommender = pipelines.find_pipe(nlp, RECOMMENDER)
-            recommender.settings = replace(recommender.settings, threshold=min_score)
-        results = pipelines.predict(nlp, formats.stream(source, from_format))
-        progress = tqdm(results, total=total, unit=" texts", disable=None)
-        count = formats.write(progress, output, to_format)
-    print(f"Wrote the events of {count} texts to {output}")
+from .common import From, Gpu, Pipeline, Ray, Texts, check_distinct, plain_errors, use_gpu
 
 
 def evaluate(
@@ -45,6 +13,7 @@ def evaluate(
     data: Annotated[Path, Argument(help="Labelled records.")],
     output: Annotated[Path | None, Option("--output", "-o", help="Also write JSON here.")] = None,
     from_format: From = None,
+    gpu_id: Gpu = -1,
 ) -> None:
     """Score a pipeline by type, and its newest types against the older ones."""
     from wasabi import msg
@@ -53,6 +22,7 @@ def evaluate(
     from ..evaluation import metrics, reports
 
     with plain_errors():
+        use_gpu(gpu_id)
         records = formats.read(data, from_format)
         if output:
             check_distinct(data, output)
@@ -71,12 +41,14 @@ def evaluate(
 
 def discover(
     pipeline: Pipeline,
-    source: Annotated[Path, Argument(metavar="IN", help="Records, a text file or a folder.")],
+    source: Texts,
     output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
     method: Annotated[str | None, Option(help="gmm, kmeans, dbscan or hierarchical.")] = None,
     clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
     min_size: Annotated[int, Option(min=2, help="The fewest texts in a cluster.")] = 5,
+    ray: Ray = None,
     from_format: From = None,
+    gpu_id: Gpu = -1,
 ) -> None:
     """Propose new event types in unlabelled text."""
     from itertools import chain
@@ -87,16 +59,45 @@ def discover(
     from ..discovery import folder, search
 
     with plain_errors():
+        use_gpu(gpu_id)
         folder.check_folder(output)
         total = sum(1 for _ in formats.stream(source, from_format))
         nlp, earlier = pipelines.load(pipeline), list(folder.deferred_texts(output))
         texts = chain(formats.stream(source, from_format), earlier)
         progress = tqdm(texts, total=total + len(earlier), unit=" texts", disable=None)
         found = search.discover(
-            nlp, progress, method=method, n_clusters=clusters, min_size=min_size
+            nlp, progress, method=method, n_clusters=clusters, min_size=min_size, ray=ray
         )
         folder.write_folder(found, output, nlp.lang or "xx")
     print(f"{found}\nReport: {output / folder.REPORT}")
+
+
+def optimize(
+    pipeline: Pipeline,
+    data: Annotated[Path, Argument(help="Labelled records, with every type of the pipeline.")],
+    output: Annotated[Path, Option("--output", "-o", help="The folder for the faster pipeline.")],
+    max_drop: Annotated[float, Option(min=0, help="The points of F1 that may be lost.")] = 1.0,
+    from_format: From = None,
+) -> None:
+    """Try lower precision and fewer layers, and keep the fastest that is good enough."""
+    from .. import formats, pipelines
+    from ..learning.tradeoff import Search, best_of
+
+    with plain_errors():
+        records = formats.read(data, from_format)
+        pipelines.check_output(output)
+        search, trials = Search(pipelines.load(pipeline), records, data), []
+        print("Precision  Layers  Held-out F1  Texts a second")
+        for trial in search.trials(max_drop):
+            (precision, depth, _), f1, speed = trial
+            print(f"{precision:<9}  {depth:>6}  {f1:>11.1f}  {speed:>14.1f}", flush=True)
+            trials.append(trial)
+        variant, _, speed = best_of(trials, max_drop)
+        pipelines.save(search.build(variant), output)
+    print(
+        f"Saved {variant.precision} with {variant.depth} layers to {output}: "
+        f"{speed / trials[0].texts_a_second:.1f} times as fast"
+    )
 
 
 def package(
@@ -107,10 +108,19 @@ def package(
     with_memory: Annotated[
         bool, Option("--with-memory", help="Include the replay memory, which is training text.")
     ] = False,
+    plugin: Annotated[
+        Path | None, Option(help="If this is the plugin's source, build its wheel too.")
+    ] = None,
 ) -> None:
     """Build a pipeline's wheel, with no training text or local paths in it."""
-    from ..learning.shipping import build_wheel
+    from ..learning.shipping import build_plugin_wheel, build_wheel
 
     with plain_errors():
         wheel = build_wheel(pipeline, output, name, version, with_memory)
+        beside = plugin and build_plugin_wheel(plugin, output)
     print(f"Built {wheel}")
+    print(
+        f"Built {beside}. Install both."
+        if beside
+        else "It needs spacy_icd, which is not on PyPI: install its wheel or git URL first."
+    )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from spacy.language import Language
 
 from ..documents import Novelty
 from ..novelty.component import NoveltyDetector
-from ..pipelines import BATCH_CHARACTERS, find_pipe, our_components
+from ..pipelines import find_pipe, our_components
 from ..records import Record, digest
 from ..registry import NOVELTY, RECOMMENDER
-from ..sentences import batch_by_length
+from ..streaming import run_batches
 from . import clustering
 from .clusters import Cluster, describe, event_vectors
 from .passages import Finding, Passage, find
@@ -58,16 +59,14 @@ def discover(
     n_clusters: int | None = None,
     min_size: int = MIN_SIZE,
     everything: bool = False,
+    ray: str | None = None,
 ) -> Discovery:
     """Propose new event types. With `everything`, texts are clustered whatever their verdict."""
     detector = detector_of(nlp)
     method = method or detector.clustering
     check_options(method, n_clusters, min_size)
-    found = (
-        pair
-        for batch in batch_by_length(distinct(texts), BATCH_CHARACTERS, lambda one: len(one.text))
-        for pair in zip(batch, findings(nlp, detector, batch, everything), strict=True)
-    )
+    job = partial(findings, detector=detector, everything=everything)
+    found = run_batches(nlp, job, distinct(texts), ray)
     return sort_out(found, detector, method, n_clusters, min_size)
 
 
@@ -99,7 +98,7 @@ def distinct(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[Record]:
 
 
 def findings(
-    nlp: Language, detector: NoveltyDetector, records: Sequence[Record], everything: bool
+    nlp: Language, records: Sequence[Record], detector: NoveltyDetector, everything: bool
 ) -> list[Finding]:
     with nlp.memory_zone():
         docs = [nlp.make_doc(record.text) for record in records]

@@ -44,6 +44,11 @@ class StateCache:
                     rows = [(key, save({"states": one})) for key, one in entries.items()]
                     database.executemany("INSERT OR IGNORE INTO windows VALUES (?, ?)", rows)
 
+    def clear(self) -> None:
+        """Forget what is in memory."""
+        with self._lock:
+            self._memory.clear()
+
     def _remember(self, entries: Mapping[int, Tensor]) -> None:
         with self._lock:
             self._memory.update(

@@ -13,11 +13,13 @@ from safetensors.torch import load_file, save_file
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
+from spacy_transformers.data_classes import HFObjects
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import Optimizer, get_torch_default_device
 from torch import Tensor
 from torch.nn.functional import normalize
-from transformers import AutoModelForMaskedLM
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
+from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from ..optimizing import apply_gradients
@@ -26,9 +28,10 @@ from ..storage import Stored
 from .cache import StateCache
 from .defaults import default_encoder, default_layers
 from .network import Network
+from .precision import Precision, compress, expand
 from .windows import MAX_PIECES, Window, Windows, cut_windows
 
-MOMENTS = "moments.safetensors"
+MOMENTS, COMPRESSED = "moments.safetensors", "int8.safetensors"
 MAX_NAME_PIECES = 24
 
 
@@ -154,6 +157,21 @@ class Encoder(Stored):
             branch = max(0, depth - (top_layers or max(1, depth // 3)))
             self._network.branch = None if top_layers is None else branch
 
+    def lighten(self, precision: Precision, depth: int) -> None:
+        """Read up to `depth`, and drop the layers that nothing needs. Vectors change with depth."""
+        old = self.network
+        if depth != old.read[-1]:
+            read = {round(layer * depth / old.read[-1]) for layer in old.read}
+            self._network, self._lone_mean = Network(old.model, sorted(read), self.cache), None
+            self._network.calibrate(self.probes())
+        network = self.network
+        if self._top_layers is None:
+            network.layers.keep(depth)
+        if precision == "int8":
+            network.model.load_state_dict(expand(compress(network.model.state_dict())))
+        network.set_arithmetic(precision)
+        network.fingerprint = network.weights_digest()
+
     def load_masked_model(self) -> Any:
         """The source's masked-language model, or None if it has none."""
         try:
@@ -189,6 +207,16 @@ class Encoder(Stored):
         config = {**self.model._init_transformer_config, "dtype": "float32"}
         with _quietly():
             loaded = huggingface_from_pretrained(source, tokenizer_config, config)
+        return self._adopt(loaded)
+
+    def _load_compressed(self, folder: Path) -> Any:
+        with no_init_weights():
+            transformer = AutoModel.from_config(AutoConfig.from_pretrained(folder))
+        transformer.load_state_dict(expand(load_file(folder / COMPRESSED)), assign=True)
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        return self._adopt(HFObjects(tokenizer, transformer.to(self.device), None))
+
+    def _adopt(self, loaded: HFObjects) -> Any:
         loaded.transformer.float()
         # Where the model lay on this machine is nobody else's business.
         loaded.tokenizer.init_kwargs.pop("name_or_path", None)
@@ -211,17 +239,25 @@ class Encoder(Stored):
         network = self._network
         if network is None:
             return {"layers": None}
-        with _quietly():
-            network.model.save_pretrained(folder)
+        if network.arithmetic == "int8":
+            network.model.config.save_pretrained(folder)
+            save_file(compress(network.model.state_dict()), folder / COMPRESSED)
+        else:
+            with _quietly():
+                network.model.save_pretrained(folder)
         self.model.tokenizer.save_pretrained(folder)
         lone = {} if self._lone_mean is None else {"lone_mean": self._lone_mean}
         save_file({"moments": network.moments, **lone}, folder / MOMENTS)
         fingerprint = network.weights_digest() if network.is_training else network.fingerprint
-        return {"layers": network.read, "fingerprint": fingerprint}
+        return {"layers": network.read, "fingerprint": fingerprint, "precision": network.arithmetic}
 
     def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
         if state["layers"] is not None:
-            self._network = Network(self._load(folder), state["layers"], self.cache)
+            # Format 1 knew no other.
+            precision = state.get("precision", "float32")
+            model = self._load_compressed(folder) if precision == "int8" else self._load(folder)
+            self._network = Network(model, state["layers"], self.cache)
+            self._network.set_arithmetic(precision)
             moments = load_file(folder / MOMENTS)
             self._network.moments, self._lone_mean = moments["moments"], moments.get("lone_mean")
             self._network.fingerprint = state["fingerprint"]

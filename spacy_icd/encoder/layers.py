@@ -24,10 +24,16 @@ class Layers:
                 "Choose an encoder of the BERT family."
             )
         self._path = stacks[0]
+        # Faster twins of the blocks, which then run in their place.
+        self.twins: Any = None
 
     @property
     def blocks(self) -> Any:
         return self.model.get_submodule(self._path)
+
+    def keep(self, depth: int) -> None:
+        del self.blocks[depth:]
+        self.depth = self.model.config.num_hidden_layers = depth
 
     def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
         """The input of the first layer."""
@@ -40,7 +46,7 @@ class Layers:
         states = {0: self.model.get_input_embeddings()(ids)} if below is None else {}
 
         def watched(number: int) -> nn.Module:
-            block = self.blocks[number - 1]
+            block = (self.twins or self.blocks)[number - 1]
 
             def forward(hidden_states: Tensor, *args: Any, **kwargs: Any) -> Any:
                 if number == first and below is not None:

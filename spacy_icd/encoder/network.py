@@ -14,6 +14,7 @@ from ..records import digest
 from .cache import StateCache
 from .cpu import has_bfloat16
 from .layers import Layers
+from .precision import Precision, is_fast, with_int8
 from .windows import Window, batch_windows
 
 # What a pass gives: the layers read, mixed, and the raw layer that the classifier starts from.
@@ -33,18 +34,24 @@ class Network:
         self.moments = torch.empty(len(self.read), 2, self.width)
         self.frozen_depth = self.read[-1]
         self.branch: int | None = None
+        self.arithmetic: Precision = "float32"
         self.fingerprint = 0
 
     @property
     def is_training(self) -> bool:
         return self.frozen_depth < self.read[-1]
 
+    def set_arithmetic(self, precision: Precision) -> None:
+        self.arithmetic = precision
+        is_int8 = precision == "int8" and is_fast(precision) and self.model.device.type == "cpu"
+        self.layers.twins = with_int8(self.layers.blocks) if is_int8 else None
+
     def precision(self, training: bool = False) -> AbstractContextManager:
-        """Mixed precision on a GPU, and for training on a CPU that has bfloat16."""
-        device = self.model.device.type
-        if device == "cuda":
-            return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported())
-        return torch.autocast("cpu", torch.bfloat16, training and has_bfloat16())
+        """Mixed precision: on a GPU, and on a CPU that has it if asked for or for training."""
+        if self.model.device.type == "cuda":
+            return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported())
+        is_wanted = training or self.arithmetic == "bfloat16"
+        return torch.autocast("cpu", torch.bfloat16, is_wanted and has_bfloat16())
 
     def calibrate(self, probes: Sequence[Window]) -> None:
         with torch.no_grad():
@@ -58,12 +65,13 @@ class Network:
         used = (one for name, one in self.model.named_parameters() if "pooler" not in name)
         tensors = [self.moments, *used]
         checksums = [zlib.crc32(one.detach().cpu().contiguous().numpy().data) for one in tensors]
-        return digest(self.read, checksums)
+        return digest(self.read, checksums, *{self.arithmetic} - {"float32"})
 
     def unfreeze(self, n_layers: int) -> None:
         """Let the top layers that are read train, with the embeddings if that is all of them."""
         if self.is_training:
             self.fingerprint = self.weights_digest()
+        self.set_arithmetic("float32")
         self.frozen_depth = max(0, self.read[-1] - n_layers)
         self.model.requires_grad_(self.frozen_depth == 0)
         self.layers.blocks[self.frozen_depth : self.read[-1]].requires_grad_(True)
@@ -116,7 +124,8 @@ class Network:
     def _run(self, batch: Sequence[Window], *outputs: str) -> dict[str, Tensor]:
         branch = (self.branch or 0) if BRANCH in outputs else 0
         ids, mask = self._pad(batch)
-        states = self.layers.run(ids, mask, last=max(self.frozen_depth, branch))
+        with self.precision():
+            states = self.layers.run(ids, mask, last=max(self.frozen_depth, branch))
         mixed = self._mix({n: one for n, one in states.items() if n <= self.frozen_depth})
         if self.is_training:
             mixed = torch.cat([mixed, states[self.frozen_depth]], -1)
@@ -129,12 +138,13 @@ class Network:
         if self.frozen_depth:
             padded = pad_sequence([frozen[window] for window in batch], batch_first=True)
             mixed_below, below = padded.to(self.model.device).float().chunk(2, -1)
-        states = self.layers.run(*self._pad(batch), self.read[-1], self.frozen_depth + 1, below)
+        with self.precision():
+            states = self.layers.run(*self._pad(batch), self.read[-1], self.frozen_depth + 1, below)
         output = (mixed_below + self._mix(states)).cpu()
         return [row[: len(window)] for window, row in zip(batch, output, strict=True)]
 
     def _mix(self, states: dict[int, Tensor]) -> Tensor:
-        total = torch.zeros_like(states[max(states)])
+        total = torch.zeros_like(states[max(states)], dtype=torch.float32)
         for layer, (mean, spread) in zip(self.read, self.moments.to(total.device), strict=True):
             if layer in states:
                 total = total + normalize((states[layer] - mean) / spread, dim=-1)

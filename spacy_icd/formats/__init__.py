@@ -77,15 +77,21 @@ def stream(path: str | Path, format: str | None = None) -> Iterator[Record]:
 
 def write(records: Iterable[Record], path: Path, format: str | None = None) -> int:
     """Write a whole file or, on any error, leave what was there. Returns the number of records."""
+    writer = writer_for(path, format)
+    counter = count()
+    with replacing(path) as draft:
+        writer((record for record, _ in zip(records, counter, strict=False)), draft)
+    return next(counter)
+
+
+def writer_for(path: Path, format: str | None = None) -> Writer:
+    """Raises ValueError if the path can't be written so."""
     writer = _choose(WRITERS, format or format_by_name(path), path, "--to")
     if writer is brat.write:
         brat.check_output(path)
     elif path.is_dir():
         raise ValueError(f"{path} is a folder. Name a file to write.")
-    counter = count()
-    with replacing(path) as draft:
-        writer((record for record, _ in zip(records, counter, strict=False)), draft)
-    return next(counter)
+    return writer
 
 
 def _choose(known: dict[str, Callable], format: str, path: Path, option: str) -> Callable:

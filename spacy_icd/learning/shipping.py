@@ -46,8 +46,25 @@ def build_wheel(pipeline: str, output: Path, name: str, version: str, with_memor
         sources.mkdir()
         with redirect_stdout(StringIO()):
             package(folder, sources, create_sdist=False)
-        builder = ProjectBuilder(next(sources.iterdir()), runner=quiet_subprocess_runner)
+        return _build(next(sources.iterdir()), output)
+
+
+def build_plugin_wheel(source: Path, output: Path) -> Path | None:
+    """None if `source` is not the plugin's checkout."""
+    if not (source / "spacy_icd").is_dir() or not (source / "setup.cfg").is_file():
+        return None
+    # In a copy, so that nothing is left in the checkout, and nothing stale from it gets in.
+    with TemporaryDirectory() as scratch:
+        shutil.copytree(source / "spacy_icd", Path(scratch) / "spacy_icd")
+        for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+            shutil.copy(source / name, scratch)
+        return _build(Path(scratch), output)
+
+
+def _build(source: Path, output: Path) -> Path:
+    with TemporaryDirectory() as scratch:
         try:
+            builder = ProjectBuilder(source, runner=quiet_subprocess_runner)
             wheel = Path(builder.build("wheel", scratch))
         except BuildBackendException as error:
             raise OSError(

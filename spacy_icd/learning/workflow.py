@@ -4,11 +4,9 @@ import json
 import shutil
 import sys
 from contextlib import suppress
-from functools import reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 from thinc.api import Config
 from wasabi import msg
@@ -18,7 +16,7 @@ from ..evaluation.reports import headlines, warnings_about, write_report
 from ..pipelines import known_types, load, needs_triggers, our_components
 from ..records import digest
 from ..registry import ENCODER
-from ..storage import exclusive, replacing, restore, write_json
+from ..storage import contents, exclusive, replacing, restore, write_json
 from .round_files import RoundFiles, read_rounds
 from .training import round_config, train_round
 
@@ -37,7 +35,7 @@ def run_rounds(data: Path, output: Path, config: Config, base: str | None = None
     rounds = read_rounds(data, known, needs_triggers(factories))
     encoder = config["components"][ENCODER]["model"]["name"]
     fingerprint = digest(
-        version("spacy_icd"), config.to_str(interpolate=False), *map(_contents, (encoder, previous))
+        version("spacy_icd"), config.to_str(interpolate=False), *map(contents, (encoder, previous))
     )
     config = config.copy()
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
@@ -60,7 +58,7 @@ def _run_round(
     msg.divider(f"Round {files.number}")
     model, stamp_file = folder / "model", folder / "round.json"
     stamp, nlp = _read_stamp(stamp_file), None
-    if stamp.get("fingerprint") == fingerprint and stamp.get("contents") == _contents(model):
+    if stamp.get("fingerprint") == fingerprint and stamp.get("contents") == contents(model):
         msg.info("Skipping: it is already trained on this data with these settings")
     else:
         dev = files.dev.path if files.dev else None
@@ -70,7 +68,7 @@ def _run_round(
         nlp = train_round(config, model, sys.stdout)
         if previous and _same_encoder(previous, model):
             _link(previous / _WEIGHTS, model / _WEIGHTS)
-        stamp = {"fingerprint": fingerprint, "contents": _contents(model)}
+        stamp = {"fingerprint": fingerprint, "contents": contents(model)}
         write_json(stamp_file, stamp)
 
     split = files.scored
@@ -89,9 +87,7 @@ def _run_round(
 def _check_final(output: Path) -> None:
     final = output / FINAL
     restore(final)
-    if final.exists() and _contents(final) not in _read_stamp(output / "final.json").get(
-        "ours", ()
-    ):
+    if final.exists() and contents(final) not in _read_stamp(output / "final.json").get("ours", ()):
         raise ValueError(
             f"{final} is not as this workflow left it, and would be lost. Move it away; to "
             "train on from it, name it as the base."
@@ -100,7 +96,7 @@ def _check_final(output: Path) -> None:
 
 def _publish(model: Path, output: Path) -> None:
     final, stamp_file = output / FINAL, output / "final.json"
-    old, new = _contents(final), _contents(model)
+    old, new = contents(final), contents(model)
     if old != new:
         # Both are ours, whichever a kill leaves in place.
         write_json(stamp_file, {"ours": [old, new]})
@@ -118,21 +114,6 @@ def _link(source: Path, copy: Path) -> None:
     """Let identical weights share their disk space, where the file system allows."""
     with suppress(OSError), replacing(copy) as draft:
         draft.hardlink_to(source)
-
-
-def _contents(folder: str | Path | None) -> int | None:
-    """A fingerprint of a folder's files, which survives copying it."""
-    if not folder or not Path(folder).is_dir():
-        return None
-    files = sorted(filter(Path.is_file, Path(folder).rglob("*")))
-    return digest([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files])
-
-
-def _checksum(path: Path) -> int:
-    with path.open("rb") as file:
-        return reduce(
-            lambda total, block: crc32(block, total), iter(lambda: file.read(2**20), b""), 0
-        )
 
 
 def _read_stamp(path: Path) -> dict[str, Any]:

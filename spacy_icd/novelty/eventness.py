@@ -18,7 +18,7 @@ COMMON_PENALTY = 0.15
 # A text's vector is its words' mean, weighted by a softmax of eventness at this temperature.
 POOLING_TEMPERATURE = 0.2
 # This share of the texts of a type that the fit never saw falls short of the bar for an event.
-MISSED_SHARE = 0.2
+MISSED_SHARE = 0.1
 # This share of the known texts seems to hold a second, unknown event.
 FALSE_ALARM_SHARE = 0.1
 # Examples are often plainer than real text, and would set that bar too low.

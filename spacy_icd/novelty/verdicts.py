@@ -14,9 +14,9 @@ from .scorers import KNOWN_FROM, NOVEL_UP_TO
 # The sentences around a known event mostly go on about it, this far on either side.
 CONTEXT = 8
 # How quickly the score follows familiarity, and eventness.
-_FAMILIARITY_SCALE, _EVENTNESS_SCALE = 2.5, 0.05
-# A sentence that shows no event keeps this share of its score, since eventness is the weaker sign.
-_EVENTLESS_SHARE = 0.55
+_FAMILIARITY_SCALE, _EVENTNESS_SCALE = 4.0, 0.04
+# Eventness is the weaker sign: only this far below its bar does a score fall, to this share.
+_LEEWAY, _EVENTLESS_SHARE = 0.15, 0.55
 # A second event beside a known one scores about as the least novel sentence on its own.
 _EXTRA_SCORE = 0.45
 
@@ -54,7 +54,7 @@ def _verdict(signs: Signs, near: float, best: float, event_bar: float, extra_bar
         return Novelty(
             strangeness(near) * (1 if signs.familiarity == near else 0.99), "deferred", None
         )
-    has_event = float(expit((signs.eventness - event_bar) / _EVENTNESS_SCALE))
+    has_event = float(expit((signs.eventness - event_bar + _LEEWAY) / _EVENTNESS_SCALE))
     share = 0.99 * (_EVENTLESS_SHARE + (1 - _EVENTLESS_SHARE) * has_event)
     if signs.eventness < event_bar:
         return Novelty(strangeness(best) * share, "no_event", None)

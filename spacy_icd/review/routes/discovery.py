@@ -30,7 +30,7 @@ def discovery_routes(session: Session) -> APIRouter:
         records = list(search.distinct(text for (text,) in rows))
         progress.update(total=len(records))
         for batch in batch_by_length(records, 2 * STEP_CHARACTERS, lambda one: len(one.text)):
-            found += zip(batch, search.findings(nlp, detector, batch, False), strict=True)
+            found += zip(batch, search.findings(nlp, batch, detector, False), strict=True)
             progress.update(done=len(found))
             yield
         clusters = search.sort_out(found, detector, detector.clustering, None, search.MIN_SIZE)

@@ -1,0 +1,88 @@
+"""Faster arithmetic for the encoder's layers, and its weights in a byte each."""
+
+import copy
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from .cpu import has_bfloat16
+
+Precision = Literal["float32", "bfloat16", "int8"]
+
+# Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights would overflow.
+_LARGEST_WEIGHT = 63
+_SCALES = ".scales"
+
+
+def rounded(weight: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+    """Whole numbers, and a scale for each row."""
+    scales = weight.abs().amax(1).clamp(min=1e-12) / largest
+    return (weight / scales[:, None]).round().to(torch.int8), scales
+
+
+class Int8Linear(nn.Module):
+    """Each token is scaled on its own, so no result depends on the batch."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.linear = linear
+
+    @cached_property
+    def _packed(self) -> tuple[Tensor, Tensor, Tensor]:
+        codes, scales = rounded(self.linear.weight, _LARGEST_WEIGHT)
+        zeros = torch.zeros(len(scales), dtype=torch.long)
+        return torch.ops.onednn.qlinear_prepack(codes, None), scales, zeros
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The packed weights suit one kind of processor, and can't be pickled."""
+        return {name: value for name, value in self.__dict__.items() if name != "_packed"}
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        lowest, highest = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
+        scales = highest.maximum(-lowest).clamp(min=1e-12) / 127
+        codes = torch.addcdiv(torch.tensor(128.5), inputs, scales).to(torch.uint8)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            codes, 1.0, 128, *self._packed, None, 1.0, 0, torch.float32, "none", [], ""
+        ).mul_(scales)
+        return outputs if self.linear.bias is None else outputs.add_(self.linear.bias)
+
+
+def is_fast(precision: Precision) -> bool:
+    """Where it isn't, the layers run in float32."""
+    if precision == "int8":
+        return torch.cpu.get_capabilities().get("architecture") == "x86_64"
+    return precision == "float32" or has_bfloat16()
+
+
+def with_int8(module: nn.Module) -> nn.Module:
+    """A twin that shares the weights."""
+    if isinstance(module, nn.Linear):
+        return Int8Linear(module)
+    twin = copy.copy(module)
+    twin._modules = {
+        name: None if child is None else with_int8(child) for name, child in module._modules.items()
+    }
+    return twin
+
+
+def compress(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Layers' matrices are rounded as `Int8Linear` rounds them, so that reloading changes nothing."""
+    stored = {}
+    for name, weight in weights.items():
+        if weight.ndim == 2 and weight.is_floating_point():
+            largest = 127 if "embed" in name else _LARGEST_WEIGHT
+            stored[name], stored[name + _SCALES] = rounded(weight.cpu(), largest)
+        else:
+            stored[name] = weight.cpu().clone()
+    return stored
+
+
+def expand(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: one * stored[name + _SCALES][:, None] if name + _SCALES in stored else one
+        for name, one in stored.items()
+        if not name.endswith(_SCALES)
+    }

@@ -1,0 +1,170 @@
+"""Find the fastest encoder that keeps a pipeline's quality on the user's data."""
+
+import copy
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import mean
+from typing import NamedTuple, get_args
+
+from spacy.language import Language
+
+from ..encoder.precision import Precision, is_fast
+from ..evaluation.metrics import evaluate
+from ..labels import check_types, infer_checked, require_labels, with_checked
+from ..pipelines import find_pipe, known_types, needs_triggers, our_components, predict
+from ..records import Record, digest, event_types, trigger_types
+from ..registry import CLASSIFIER, ENCODER, RECOMMENDER
+from ..sentences import batch_by_length
+from .teaching import teach
+
+FOLDS, MAX_HELD_OUT = 3, 600
+# Each variant is timed on about this many characters.
+TIMED_CHARACTERS = 4_000
+# Quality falls with depth, so shallower variants aren't tried after one has lost this many times
+# what is allowed.
+_HOPELESS = 3
+
+
+class Variant(NamedTuple):
+    precision: Precision
+    depth: int
+    # Whether the components learn afresh from the data, or keep all that they know.
+    is_refitted: bool
+
+
+class Trial(NamedTuple):
+    variant: Variant
+    f1: float
+    texts_a_second: float
+
+
+class Search:
+    """The pipeline stays as it is. Its variants are copies, made one at a time."""
+
+    def __init__(self, nlp: Language, given: Sequence[Record], source: object) -> None:
+        components, known = our_components(nlp), known_types(nlp)
+        require_labels(given, source, needs_triggers(components))
+        check_types(given, known)
+        if RECOMMENDER not in components and CLASSIFIER not in components:
+            raise ValueError("the pipeline has no recommender or classifier to measure it by.")
+        missing = set(known) - set(event_types(given))
+        if recommender := components.get(RECOMMENDER):
+            missing |= set(recommender.labels) - set(trigger_types(given))
+        if missing:
+            raise ValueError(
+                f"{source} has no example of {', '.join(sorted(missing))}, which refitting would "
+                "lose. Give examples of every type."
+            )
+        if extra := sorted(set(event_types(given)) - set(known)):
+            raise ValueError(
+                f"{source} has the unknown types {', '.join(extra)}. Teach them first."
+            )
+        self.nlp = nlp
+        self.records = [
+            one for one in with_checked(given, infer_checked(given, ())) if one.is_labelled
+        ]
+        encoder = find_pipe(nlp, ENCODER)
+        self.original = Variant(encoder.network.arithmetic, encoder.network.read[-1], False)
+        taught = _taught_texts(nlp)
+        self.unseen = [one for one in self.records if digest(one.text) not in taught]
+        # The data is either new to the pipeline, or what it learned from.
+        self.is_new = 2 * len(self.unseen) >= len(self.records)
+        left_out = len(taught - {digest(one.text) for one in self.records})
+        if not self.is_new and left_out > len(taught) / 10:
+            raise ValueError(
+                f"{source} is a part of what the pipeline learned from, and lacks {left_out} of "
+                "its examples. Give all of them, or labelled texts that it has never seen."
+            )
+
+    def trials(self, max_drop: float) -> Iterator[Trial]:
+        """The first is the pipeline as it is."""
+        yield (first := self._try(self.original))
+        precisions = [one for one in get_args(Precision) if one != self.original.precision]
+        fastest = first
+        for precision in filter(is_fast, precisions):
+            yield (trial := self._try(self.original._replace(precision=precision)))
+            if trial.f1 >= first.f1 - max_drop and trial.texts_a_second > fastest.texts_a_second:
+                fastest = trial
+        depth = self.original.depth
+        for fewer in sorted({round(depth * share) for share in (1 / 4, 1 / 2, 3 / 4)} - {0, depth})[
+            ::-1
+        ]:
+            yield (trial := self._try(Variant(fastest.variant.precision, fewer, True)))
+            if trial.f1 < first.f1 - _HOPELESS * max(1, max_drop):
+                break
+
+    def build(self, variant: Variant) -> Language:
+        nlp = self._copy(variant)
+        if variant.is_refitted:
+            _refit(nlp, self.records)
+        return nlp
+
+    def _copy(self, variant: Variant) -> Language:
+        nlp = copy.deepcopy(self.nlp)
+        encoder = find_pipe(nlp, ENCODER)
+        if variant != self.original:
+            # The towers start from a layer that a shallower encoder no longer reaches.
+            if variant.is_refitted and (classifier := our_components(nlp).get(CLASSIFIER)):
+                unweighted = {"prompt_weight": 0.0, "reading_weight": 0.0}
+                classifier.settings = replace(classifier.settings, **unweighted)
+                nlp.get_pipe_config(classifier.name).update(unweighted)
+                encoder.branch_below(None)
+            encoder.lighten(variant.precision, variant.depth)
+        return nlp
+
+    def _try(self, variant: Variant) -> Trial:
+        nlp = self._copy(variant)
+        texts = next(batch_by_length(self.records, TIMED_CHARACTERS, lambda one: len(one.text)))
+        f1s: list[float] = []
+        if self.is_new and not variant.is_refitted:
+            f1s = [_f1(nlp, held) for held in self._folds()]
+        else:
+            for held in self._folds():
+                gone = {one.text for one in held}
+                _refit(nlp, [one for one in self.records if one.text not in gone])
+                f1s.append(_f1(nlp, held))
+            if not variant.is_refitted:
+                nlp = self._copy(variant)
+        return Trial(variant, mean(f1s), max(_speed(nlp, texts) for _ in range(2)))
+
+    def _folds(self) -> list[list[Record]]:
+        """Each type is spread over them. Large data needs only one."""
+        records = self.unseen if self.is_new else self.records
+        ordered = sorted(records, key=lambda one: (sorted(one.types), digest(one.text)))
+        step = max(FOLDS, len(ordered) // MAX_HELD_OUT)
+        folds = (ordered[start::step] for start in range(1 if step > FOLDS else FOLDS))
+        return [fold for fold in folds if fold]
+
+
+def best_of(trials: Sequence[Trial], max_drop: float) -> Trial:
+    allowed = (one for one in trials if one.f1 >= trials[0].f1 - max_drop)
+    return max(allowed, key=lambda one: one.texts_a_second)
+
+
+def _refit(nlp: Language, records: Sequence[Record]) -> None:
+    """What was trained by gradient has seen the held-out texts, or another encoder, and goes."""
+    for component in our_components(nlp).values():
+        component.model, component.memory = type(component.model)(), []
+    teach(nlp, records)
+
+
+def _taught_texts(nlp: Language) -> set[int]:
+    return {
+        text
+        for factory, one in our_components(nlp).items()
+        for text in (one.model.exemplars if factory == RECOMMENDER else one.model.bags).texts
+    }
+
+
+def _f1(nlp: Language, records: Sequence[Record]) -> float:
+    """The mean over the components that have one."""
+    scores = evaluate(nlp, records)
+    parts = (part.get("all") for part in (scores, scores.get("sentences", {})))
+    return mean(one["f1"] for one in parts if one)
+
+
+def _speed(nlp: Language, records: Sequence[Record]) -> float:
+    find_pipe(nlp, ENCODER).cache.clear()
+    start = time.perf_counter()
+    return len(list(predict(nlp, records))) / (time.perf_counter() - start)

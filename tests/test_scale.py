@@ -1,0 +1,135 @@
+"""Faster pipelines, and corpora of any size."""
+
+import multiprocessing
+import os
+import signal
+
+import pytest
+import spacy
+from helpers import (
+    behaviour,
+    f1,
+    icd,
+    icd_error,
+    python,
+    read_lines,
+    record,
+    results,
+    same,
+    sample,
+    sample_path,
+    write_lines,
+)
+
+import spacy_icd
+from spacy_icd import pipelines, streaming
+from spacy_icd.encoder import precision
+from spacy_icd.learning.tradeoff import Search, Trial, Variant, best_of
+
+TEXTS = [one.text for one in sample(3, "test")]
+
+
+@pytest.fixture
+def final(trained):
+    return trained / "model-final"
+
+
+def test_optimize_prints_the_trade_off_and_saves_an_ordinary_pipeline(final, tmp_path):
+    output = icd("optimize", final, sample_path(3, "test"), "-o", tmp_path, "--max-drop", "5")
+    assert "float32         2" in output and "int8            2" in output and "  1  " in output
+    assert f1(spacy.load(tmp_path), sample(3, "test")) > 60
+
+
+def test_optimize_refuses_data_that_refitting_would_lose_by(final, tmp_path):
+    assert "no example of Cyberattack" in icd_error(
+        "optimize", final, sample_path(2, "test"), "-o", tmp_path
+    )
+    part = write_lines(tmp_path / "part.jsonl", [*sample(1)[::4], *sample(2), *sample(3)])
+    assert "is a part of" in icd_error("optimize", final, part, "-o", tmp_path / "out")
+
+
+def test_the_fastest_trial_within_the_drop_wins():
+    trials = [Trial("as it is", 80, 1), Trial("fair", 79.2, 2), Trial("poor", 78.9, 3)]
+    assert [best_of(trials, drop).variant for drop in (0, 1, 2)] == ["as it is", "fair", "poor"]
+
+
+@pytest.mark.parametrize("variant", [Variant("int8", 2, False), Variant("int8", 1, True)])
+def test_a_lighter_pipeline_saves_small_runs_anywhere_and_learns(
+    final, tmp_path, monkeypatch, variant
+):
+    original = spacy.load(final)
+    nlp = Search(original, sample(3, "test"), "data").build(variant)
+    assert behaviour(original) == behaviour(spacy.load(final))
+    nlp.to_disk(tmp_path)
+    sizes = [
+        sum(f.stat().st_size for f in one.glob("icd_encoder/*.safetensors"))
+        for one in (tmp_path, final)
+    ]
+    assert sizes[0] < 0.3 * sizes[1]
+
+    loaded, expected = spacy.load(tmp_path), behaviour(nlp)
+    assert results(map(loaded, TEXTS)) == same(expected, 0.02)
+    assert results(loaded.pipe(TEXTS, n_process=2, batch_size=8)) == same(expected, 0.02)
+    spacy_icd.teach(loaded, [record("It fired Lee.", Dismiss="fired")])
+    assert loaded("The bank fired Lee.").spans["events"][0].label_ == "Dismiss"
+    # Another kind of processor has no integer kernels.
+    monkeypatch.setattr(precision.torch.cpu, "get_capabilities", lambda: {"architecture": "arm64"})
+    elsewhere = spacy.load(tmp_path)
+    assert elsewhere.get_pipe("icd_encoder").network.layers.twins is None
+    assert f1(elsewhere, sample(3, "test")) == pytest.approx(f1(nlp, sample(3, "test")), abs=2)
+
+
+def test_predict_goes_on_after_a_kill_with_no_line_lost_or_doubled(final, tmp_path, monkeypatch):
+    source = write_lines(tmp_path / "in.jsonl", [{"text": t, "id": i} for i, t in enumerate(TEXTS)])
+    command = ["predict", final, source, "--output", tmp_path / "out" / "events.jsonl"]
+    monkeypatch.setattr(streaming, "BATCH_CHARACTERS", 500)
+
+    def until_killed():
+        run = pipelines._results
+
+        def results(nlp, records):
+            if records[0]["id"] > 20:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return run(nlp, records)
+
+        pipelines._results = results
+        icd(*command)
+
+    def kill():
+        process = multiprocessing.get_context("fork").Process(target=until_killed)
+        process.start()
+        process.join()
+        with (tmp_path / "out" / ".events.jsonl.partial").open("a") as file:
+            file.write('{"text": "cut off')
+
+    kill()
+    assert not command[-1].exists() and "Going on after" in icd(*command)
+    assert [line["id"] for line in read_lines(command[-1])] == list(range(len(TEXTS)))
+    assert list((tmp_path / "out").iterdir()) == [command[-1]]
+    kill()
+    assert "Going on" not in icd(*command, "--min-score", "0.9")
+
+
+ON_RAY = """
+import os, pathlib, signal, sys, spacy
+from spacy_icd import pipelines, read, streaming
+streaming.BATCH_CHARACTERS = 500
+nlp, records, mark = spacy.load(sys.argv[1]), read(sys.argv[2]), pathlib.Path(sys.argv[3])
+run = pipelines._results
+
+def dying_once(nlp, batch):
+    if batch[0].text != records[0].text and not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return run(nlp, batch)
+
+here = list(pipelines.predict(nlp, records))
+pipelines._results = dying_once
+assert list(pipelines.predict(nlp, records, "local")) == here and len(here) == len(records)
+"""
+
+
+def test_ray_gives_the_same_output_though_a_worker_is_killed(final, tmp_path):
+    environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "OMP_NUM_THREADS": "1"}
+    python("-c", ON_RAY, final, sample_path(3, "test"), tmp_path / "killed", env=environment)
+    assert (tmp_path / "killed").exists()
