@@ -26,6 +26,7 @@ def split_options(description: str | None) -> Any:
     arguments = parser(description, seeds=[0])
     arguments.add_argument("--train", required=True, help="the split to train on")
     arguments.add_argument("--test", help="the split to score; without it, only dev is")
+    arguments.add_argument("--every", type=int, default=1, help="score every so-manieth text")
     return arguments
 
 
@@ -41,7 +42,7 @@ def read_splits(options: Any, seed: int) -> dict[str, list[Record]]:
     test = read_corpus(options.corpus, options.test) if options.test else []
     random.Random(seed).shuffle(train)
     cut, types = len(train) // 10, event_types([*train, *test])
-    splits = {"train": train[cut:], "dev": train[:cut], "test": test}
+    splits = {"train": train[cut:], "dev": train[:cut], "test": test[:: options.every]}
     return {name: types_only(records, types) for name, records in splits.items()}
 
 

@@ -1,5 +1,6 @@
 """The options, pipelines and tables that the benchmarks share."""
 
+import time
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -43,6 +44,16 @@ def predict(nlp: Language, records: Sequence[Record]) -> list[Record]:
 
 def scores_of(nlp: Language, gold: Sequence[Record]) -> dict[str, float]:
     return scores(gold, predict(nlp, gold))
+
+
+def time_pipe(nlp: Language, texts: Sequence[str], **options: Any) -> float:
+    """With nothing cached."""
+    if "icd_encoder" in nlp.pipe_names:
+        nlp.get_pipe("icd_encoder").cache.clear()
+    start = time.perf_counter()
+    for _ in nlp.pipe(texts, **options):
+        pass
+    return time.perf_counter() - start
 
 
 def train(

@@ -29,13 +29,16 @@ def examples_of_each(records: Sequence[Record], shots: int, seed: int) -> list[R
 
 
 def main() -> None:
-    options = parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--base", type=Path, help="a trained base pipeline; skips the rounds")
+    options = arguments.parse_args()
     names = ("train_base", "test_base", "train_trans", "test_trans")
     splits = {name: read_corpus(options.corpus, name) for name in names}
     with TemporaryDirectory() as scratch:
         folder, previous = Path(scratch), None
         options.cache = options.cache or folder / "cache.sqlite"
-        for half, tests in (("base", ["test_base"]), ("trans", ["test_base", "test_trans"])):
+        halves = {"base": ["test_base"], "trans": ["test_base", "test_trans"]}
+        for half, tests in () if options.base else halves.items():
             file = folder / f"{half}.jsonl"
             formats.write(splits[f"train_{half}"], file)
             start = time.perf_counter()
@@ -47,7 +50,7 @@ def main() -> None:
         for shots in (5, 10):
             runs = []
             for seed in options.seeds:
-                nlp = spacy.load(folder / "base")
+                nlp = spacy.load(options.base or folder / "base")
                 nlp.get_pipe("icd_encoder").cache.file = options.cache
                 spacy_icd.teach(nlp, examples_of_each(splits["train_trans"], shots, seed))
                 runs.append(scores_of(nlp, splits["test_trans"][::4]))

@@ -26,17 +26,17 @@ from .protocol import draw_episode, read_corpus, scores
 BATCH = 4
 ENCODER_RATE, HEAD_RATE = 5e-5, 1e-3
 RARE_LOGIT = -6
+LISTENER = {
+    "@architectures": "spacy-transformers.TransformerListener.v1",
+    "pooling": {"@layers": "reduce_mean.v1"},
+}
 
 
 def build(lang: str, encoder: str) -> Language:
     nlp = spacy.blank(lang)
     nlp.add_pipe("transformer", config={"model": {"name": encoder}})
-    listener = {
-        "@architectures": "spacy-transformers.TransformerListener.v1",
-        "pooling": {"@layers": "reduce_mean.v1"},
-    }
     suggester = {"@misc": "spacy.ngram_suggester.v1", "sizes": [1, 2, 3, 4, 5]}
-    config = {"model": {"tok2vec": listener}, "suggester": suggester, "threshold": 0.001}
+    config = {"model": {"tok2vec": LISTENER}, "suggester": suggester, "threshold": 0.001}
     nlp.add_pipe("spancat", config=config)
     return nlp
 
@@ -57,17 +57,30 @@ def fit(nlp: Language, records: Sequence[Record], epochs: int) -> None:
     weights = list(nlp.get_pipe("transformer").model.transformer.parameters())
     optimizer = torch.optim.AdamW(weights, fused=True)
     total = epochs * len(batches)
-    for step in range(total):
-        if step % len(batches) == 0:
+    for number in range(total):
+        if number % len(batches) == 0:
             random.shuffle(batches)
-        nlp.update(batches[step % len(batches)], sgd=False, drop=0.1)
-        share = min(10 * (step + 1) / total, 1.1 - step / total)
-        optimizer.param_groups[0]["lr"] = ENCODER_RATE * share
-        head_optimizer.learn_rate = HEAD_RATE * share
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        spancat.finish_update(head_optimizer)
+        batch = batches[number % len(batches)]
+        step(nlp, spancat, batch, optimizer, head_optimizer, HEAD_RATE, (number + 1) / total)
+
+
+def step(
+    nlp: Language,
+    head: Any,
+    batch: Sequence[Example],
+    optimizer: torch.optim.Optimizer,
+    head_optimizer: Any,
+    head_rate: float,
+    progress: float,
+) -> None:
+    nlp.update(batch, sgd=False, drop=0.1)
+    share = min(10 * progress, 1.1 - progress)
+    optimizer.param_groups[0]["lr"] = ENCODER_RATE * share
+    head_optimizer.learn_rate = head_rate * share
+    torch.nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], 1.0)
+    optimizer.step()
+    optimizer.zero_grad()
+    head.finish_update(head_optimizer)
 
 
 def predict(nlp: Language, records: Sequence[Record]) -> list[list[tuple[float, Any]]]:

@@ -18,7 +18,7 @@ import spacy_icd
 from spacy_icd import formats
 from spacy_icd.records import Record
 
-from .common import blank, parser
+from .common import blank, parser, time_pipe
 from .protocol import commonest_types, read_corpus, showing
 
 
@@ -46,26 +46,35 @@ def time_command(pipeline: Path, records: Sequence[Record]) -> float:
 
 
 def main() -> None:
-    options = parser(__doc__, seeds=range(7)).parse_args()
+    options = parser(__doc__, seeds=range(5)).parse_args()
     corpus = read_corpus(options.corpus)
     types = list(commonest_types(corpus))
     new = types.pop(10)
     with TemporaryDirectory() as scratch:
         nlp, folders = blank(options), {}
-        for size, name in enumerate(types, 1):
-            spacy_icd.teach(nlp, five(corpus, name, types[: size - 1], 0))
-            if size in (10, len(types)):
-                folders[size] = Path(scratch) / str(size)
-                nlp.to_disk(folders[size])
+        for first, size in ((0, 10), (10, len(types))):
+            examples = (five(corpus, types[n], types[:n], 0) for n in range(first, size))
+            spacy_icd.teach(nlp, [record for own in examples for record in own])
+            folders[size] = Path(scratch) / str(size)
+            nlp.to_disk(folders[size])
 
-        seconds: dict[int, list[float]] = {size: [] for size in folders}
-        for seed in options.seeds:
-            for size, folder in folders.items():
-                records = five(corpus, new, types[:size], seed)
-                seconds[size].append(time_python(folder, records, corpus[seed].text))
+        for title, is_checked in (("the new type alone", False), ("all types", True)):
+            seconds: dict[int, list[float]] = {size: [] for size in folders}
+            for seed in options.seeds:
+                for size, folder in folders.items():
+                    records = five(corpus, new, types[: size * is_checked], seed)
+                    seconds[size].append(time_python(folder, records, corpus[seed].text))
+            medians = (f"{size} types {median(own):.2f} s" for size, own in seconds.items())
+            print(f"marked for {title}: {', '.join(medians)}")
         for size, folder in folders.items():
             command = time_command(folder, five(corpus, new, types[:size], 0))
-            print(f"{size} types: {median(seconds[size]):.2f} s; the command {command:.1f} s")
+            print(f"the command, {size} types: {command:.1f} s")
+
+        texts = [record.text for record in random.Random(0).sample(corpus, 100)]
+        pipelines = {size: spacy.load(folder) for size, folder in folders.items()}
+        rounds = [[time_pipe(nlp, texts) for nlp in pipelines.values()] for _ in range(5)]
+        ratio = median(many / few for few, many in rounds)
+        print(f"predicting with {len(types)} types takes {ratio:.2f} times as long as with 10")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pytest
 import spacy
 from helpers import (
     behaviour,
+    events,
     f1,
     icd,
     icd_error,
@@ -71,7 +72,7 @@ def test_a_lighter_pipeline_saves_small_runs_anywhere_and_learns(
     assert results(map(loaded, TEXTS)) == same(expected, 0.02)
     assert results(loaded.pipe(TEXTS, n_process=2, batch_size=8)) == same(expected, 0.02)
     spacy_icd.teach(loaded, [record("It fired Lee.", Dismiss="fired")])
-    assert loaded("The bank fired Lee.").spans["events"][0].label_ == "Dismiss"
+    assert ("fired", "Dismiss") in events(loaded("The bank fired Lee."))
     # Another kind of processor has no integer kernels.
     monkeypatch.setattr(precision.torch.cpu, "get_capabilities", lambda: {"architecture": "arm64"})
     elsewhere = spacy.load(tmp_path)

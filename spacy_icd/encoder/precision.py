@@ -69,7 +69,7 @@ def with_int8(module: nn.Module) -> nn.Module:
 
 
 def compress(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Layers' matrices are rounded as `Int8Linear` rounds them, so that reloading changes nothing."""
+    """Layers are rounded as `Int8Linear` rounds them, so that reloading changes nothing."""
     stored = {}
     for name, weight in weights.items():
         if weight.ndim == 2 and weight.is_floating_point():
