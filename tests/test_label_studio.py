@@ -81,6 +81,9 @@ def studio(tmp_path):
     settings = {
         "LABEL_STUDIO_BASE_DATA_DIR": str(tmp_path / "studio"),
         "LABEL_STUDIO_ENABLE_LEGACY_API_TOKEN": "true",
+        # By default it calls no backend or webhook on loopback, where ours is.
+        "ML_BLOCK_LOCAL_IP": "false",
+        "SSRF_PROTECTION_ENABLED": "false",
         "LATEST_VERSION_CHECK": "false",
         "COLLECT_ANALYTICS": "false",
         "SENTRY_DSN": "",
