@@ -97,12 +97,18 @@ commands:
     help: "Propose new types in unlabelled text"
     no_skip: true
     script:
-      - "python -m spacy icd discover '${vars.pipeline}' '${vars.texts}' --output '${vars.output}/discovery'"
+      - &train_if_missing >-
+        python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
+        --lang '${vars.lang}' --encoder '${vars.encoder}' --unless '${vars.pipeline}'
+      - >-
+        python -m spacy icd discover '${vars.pipeline}' '${vars.texts}'
+        --output '${vars.output}/discovery'
 
   - name: "review"
     help: "Review the pipeline's suggestions on the unlabelled text, in a page"
     no_skip: true
     script:
+      - *train_if_missing
       - >-
         python -m spacy icd review '${vars.workspace}' --pipeline '${vars.pipeline}'
         --add '${vars.texts}' --port '${vars.port}'
@@ -111,6 +117,7 @@ commands:
     help: "Make a faster pipeline; package it with --vars.pipeline OUTPUT/model-optimized"
     no_skip: true
     script:
+      - *train_if_missing
       - >-
         python -m spacy icd optimize '${vars.pipeline}' '${vars.labelled}'
         --output '${vars.output}/model-optimized' --max-drop '${vars.max_drop}'

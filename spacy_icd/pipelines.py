@@ -118,6 +118,12 @@ def _names(nlp: Language) -> dict[str, str]:
     return {nlp.get_pipe_meta(name).factory: name for name in reversed(nlp.component_names)}
 
 
+def exists(name: str | Path) -> bool:
+    restore(Path(name))
+    is_folder = (Path(name) / "config.cfg").is_file()
+    return is_folder or str(name).startswith("blank:") or spacy.util.is_package(str(name))
+
+
 def load(
     name: str | Path, encoder: str | None = None, components: Sequence[str] | None = None
 ) -> Language:
@@ -126,8 +132,7 @@ def load(
         return blank(str(name).removeprefix("blank:"), encoder, components or (RECOMMENDER,))
     if encoder:
         raise ValueError(f"{name} has its own encoder. Choose one only for blank:LANG.")
-    restore(Path(name))
-    if not (Path(name) / "config.cfg").is_file() and not spacy.util.is_package(str(name)):
+    if not exists(name):
         raise ValueError(f"{name} is no pipeline. Give its folder, its package or blank:LANG.")
     nlp = spacy.load(name)
     return add_to(nlp, components=components) if components else nlp

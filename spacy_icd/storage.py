@@ -63,10 +63,10 @@ def contents(folder: str | Path | None) -> int | None:
     if not folder or not Path(folder).is_dir():
         return None
     files = sorted(filter(Path.is_file, Path(folder).rglob("*")))
-    return digest([(path.relative_to(folder).as_posix(), _checksum(path)) for path in files])
+    return digest([(path.relative_to(folder).as_posix(), checksum(path)) for path in files])
 
 
-def _checksum(path: Path) -> int:
+def checksum(path: Path) -> int:
     with path.open("rb") as file:
         return reduce(
             lambda total, block: crc32(block, total), iter(lambda: file.read(2**20), b""), 0

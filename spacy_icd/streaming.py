@@ -21,7 +21,7 @@ def run_batches(
     """Each record with its result, in constant memory. `ray` is a cluster's address."""
     batches = batch_by_length(records, BATCH_CHARACTERS, lambda record: len(record.text))
     if ray:
-        done = extra("spacy_icd.cluster", "ray").on_ray(nlp, job, batches, ray)
+        done = extra("spacy_icd.on_ray", "ray").on_ray(nlp, job, batches, ray)
     else:
         done = ((batch, job(nlp, batch)) for batch in batches)
     for batch, results in done:

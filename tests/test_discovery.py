@@ -141,6 +141,10 @@ def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder
     assert page.count("<circle") == 18 and "<mark>sued</mark>" in page
     assert "<i>" not in page and "http" not in page
 
+    edited = output / "cluster-2.jsonl"
+    edited.write_text(edited.read_text("utf-8").replace('"type": "', '"type": "My '), "utf-8")
+    assert "was edited" in icd_error("discover", pipeline, source, "--output", output)
+    edited.unlink()
     icd("teach", pipeline, output / "cluster-1.jsonl", "--output", pipeline)
     taught = read_lines(output / "cluster-1.jsonl")[0]["text"]
     write_lines(output / "deferred.jsonl", [{"text": taught, "id": 7}])
@@ -154,4 +158,5 @@ def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder
 
 def test_the_workflow_runs_on_the_sample(trained, tmp_path):
     output = run_project("discover", pipeline=trained / "model-final", output=tmp_path)
+    assert "Round" not in output
     assert "60 distinct texts" in output and read_lines(tmp_path / "discovery" / "known.jsonl")

@@ -72,6 +72,13 @@ def test_a_save_is_learned_and_an_edit_or_undo_replaces_it(client):
     assert predicted(client, HIRE) == [] and client.get("/api/export").text == ""
 
 
+def test_the_newest_version_of_a_taught_text_counts(client):
+    for name in ("Hire", "Job", "Hire"):
+        example = record(HIRE, **{name: "hired"}) | {"checked_types": ["Hire", "Job"]}
+        ok(client.post("/api/teach", json={"records": [example]}))
+        assert predicted(client, HIRE) == [("hired", name)]
+
+
 def test_two_tabs_get_different_texts_and_cant_overwrite_each_other(client):
     add(client, HIRE, SUED, types=["Hire"])
     assert find(client, "", tab="a")["id"] != find(client, "", tab="b")["id"]

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+from importlib.util import find_spec
 
 import pytest
 import spacy
@@ -130,6 +131,7 @@ assert list(pipelines.predict(nlp, records, "local")) == here and len(here) == l
 """
 
 
+@pytest.mark.skipif(not find_spec("ray"), reason="install the extra [ray]")
 def test_ray_gives_the_same_output_though_a_worker_is_killed(final, tmp_path):
     environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "OMP_NUM_THREADS": "1"}
     python("-c", ON_RAY, final, sample_path(3, "test"), tmp_path / "killed", env=environment)

@@ -1,8 +1,10 @@
 """What earlier releases saved must keep opening. The fixtures are never regenerated."""
 
+import shutil
+
 import pytest
 import spacy
-from helpers import ROOT, events, read_lines, record
+from helpers import ROOT, events, icd, read_lines, record
 
 import spacy_icd
 from spacy_icd import pipelines
@@ -26,3 +28,14 @@ def test_a_pipeline_of_each_format_opens_predicts_and_learns(folder, tmp_path):
     spacy_icd.teach(nlp, [record(text, Statement="said") | {"checked_types": ["Layoff"]}])
     nlp.to_disk(tmp_path)
     assert ("said", "Statement") in events(spacy.load(tmp_path)(text))
+
+
+def test_a_workspace_of_format_1_opens_whole(tmp_path):
+    workspace = shutil.copytree(FIXTURES / "workspace-1", tmp_path / "workspace")
+    shutil.copytree(FIXTURES / "format-2" / "pipeline", workspace / "base")
+    icd(
+        "review", workspace, "--export", tmp_path / "a.jsonl", "--export-pipeline", tmp_path / "out"
+    )
+    (review,) = spacy_icd.read(tmp_path / "a.jsonl")
+    assert (review["id"], review.triggers) == (7, [(12, 16, "Statement")])
+    assert ("said", "Statement") in events(spacy.load(tmp_path / "out")(review.text))

@@ -64,13 +64,21 @@ def rounds(
     encoder: Encoder = None,
     components: Components = None,
     base: Annotated[str | None, Option(help="A pipeline of ours to train on from.")] = None,
+    unless: Annotated[str | None, Option(help="Do nothing if this pipeline exists.")] = None,
     gpu_id: Gpu = -1,
 ) -> None:
     """Check, train and score a folder of rounds. Other options override the config's settings."""
     from ..learning.training import fill_config, without_unfit_classifier
     from ..learning.workflow import FINAL, run_rounds
+    from ..pipelines import exists
 
+    if unless and exists(unless):
+        return
     with plain_errors():
+        if unless and Path(unless).resolve() != (output / FINAL).resolve():
+            raise ValueError(
+                f"{unless} is no pipeline. Give its folder, its package or blank:LANG."
+            )
         use_gpu(gpu_id)
         if base and encoder:
             raise ValueError(f"{base} has its own encoder. Give either a base or an encoder.")

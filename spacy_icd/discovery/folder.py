@@ -1,5 +1,6 @@
 """The folder that `spacy icd discover` writes, and what the next run takes from it."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from .. import formats
 from ..records import Record
-from ..storage import replacing, restore, write_json
+from ..storage import checksum, replacing, restore, write_json
 from .report import report_page
 from .search import Discovery
 
@@ -25,6 +26,9 @@ def check_folder(folder: Path) -> None:
         or not all(map(_OURS.fullmatch, names))
     ):
         raise ValueError(f"{folder} holds more than an earlier discovery. Name a new folder.")
+    for one in json.loads((folder / CLUSTERS).read_bytes()) if names else ():
+        if (file := folder / one["file"]).exists() and checksum(file) != one["checksum"]:
+            raise ValueError(f"{file} was edited, and would be lost. Move it out first.")
 
 
 def deferred_texts(folder: Path) -> Iterator[Record]:
@@ -40,7 +44,8 @@ def write_folder(discovery: Discovery, folder: Path, lang: str) -> None:
             if any(one["name"].casefold() == name.casefold() for one in described):
                 name = f"{name} {number}"
             formats.write(cluster.records(name), draft / file)
-            described.append({"name": name, "file": file, **cluster.to_dict()})
+            written = {"file": file, "checksum": checksum(draft / file)}
+            described.append({"name": name, **written, **cluster.to_dict()})
         write_json(draft / CLUSTERS, described)
         formats.write(discovery.known, draft / "known.jsonl")
         formats.write(discovery.deferred, draft / DEFERRED)

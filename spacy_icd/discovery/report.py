@@ -24,7 +24,9 @@ mark{background:#ffe58a;padding:0 .15em;border-radius:3px}li{margin:.3rem 0}
 
 def report_page(discovery: Discovery, lang: str) -> str:
     summary, *_ = str(discovery).splitlines()
-    legend = " ".join(f'<span style="color:{hue}">■</span>&nbsp;{n}' for n, hue in _VERDICTS.items())
+    legend = " ".join(
+        f'<span style="color:{hue}">■</span>&nbsp;{n}' for n, hue in _VERDICTS.items()
+    )
     figures = [
         (_map(discovery), "Novel texts by their event. Grey ones are in no cluster."),
         (_histogram(discovery), f"Texts by novelty score: {legend}"),

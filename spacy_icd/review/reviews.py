@@ -77,8 +77,9 @@ class Reviews:
             text_id = self.database.value(
                 "SELECT id FROM texts WHERE digest = ?", digest(record.text)
             )
-            query = "SELECT labels FROM reviews WHERE text_id = ? AND source = ?"
-            if json.loads(self.database.value(query, text_id, source) or "null") != labels:
+            query = "SELECT source, labels FROM reviews WHERE text_id = ? ORDER BY id DESC LIMIT 1"
+            newest = [(name, json.loads(own)) for name, own in self.database.rows(query, text_id)]
+            if newest != [(source, labels)]:
                 self.database.run(
                     "REPLACE INTO reviews (text_id, source, labels, outcomes) VALUES (?, ?, ?, ?)",
                     *(text_id, source, json.dumps(labels), json.dumps(outcomes)),
