@@ -95,18 +95,15 @@ def register_suggestions() -> None:
 
 def predicted_record(doc: Doc) -> dict[str, Any]:
     """The Doc's results as JSON."""
-    sentences = sentences_of(doc)
+    text, sentences = doc.text, sentences_of(doc)
     starts = [sentence.start for sentence in sentences]
 
     def event(candidate: Candidate) -> dict[str, Any]:
         span = candidate.span
         sentence = sentences[bisect_right(starts, span.start) - 1]
-        start, words = sentence.start_char, sentence.text
+        start, words = sentence.start_char, text[sentence.start_char : sentence.end_char]
         return {
-            "type": candidate.label,
-            "start": span.start_char,
-            "end": span.end_char,
-            "trigger": span.text,
+            **event_of(text, Trigger(span.start_char, span.end_char, candidate.label)),
             "score": round(candidate.score, 4),
             "sentence": {
                 "start": start + len(words) - len(words.lstrip()),
@@ -114,7 +111,7 @@ def predicted_record(doc: Doc) -> dict[str, Any]:
             },
         }
 
-    record: dict[str, Any] = {"text": doc.text}
+    record: dict[str, Any] = {"text": text}
     if SUGGESTIONS in doc.spans:
         record["events"] = list(map(event, get_events(doc)))
         record["suggestions"] = [list(map(event, group)) for group in get_suggestions(doc)]

@@ -43,11 +43,14 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         lowest, highest = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
         scales = highest.maximum(-lowest).clamp(min=1e-12) / 127
-        codes = torch.addcdiv(torch.tensor(128.5), inputs, scales).to(torch.uint8)
+        # Flipping the sign bit adds 128, and is ten times faster than torch's cast to uint8.
+        codes = (inputs * (1 / scales)).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         outputs = torch.ops.onednn.qlinear_pointwise(
             codes, 1.0, 128, *self._packed, None, 1.0, 0, torch.float32, "none", [], ""
-        ).mul_(scales)
-        return outputs if self.linear.bias is None else outputs.add_(self.linear.bias)
+        )
+        if self.linear.bias is None:
+            return outputs.mul_(scales)
+        return torch.addcmul(self.linear.bias, outputs, scales, out=outputs)
 
 
 def is_fast(precision: Precision) -> bool:

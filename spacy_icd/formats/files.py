@@ -13,9 +13,11 @@ from typing import IO, Any
 import chardet
 
 from ..records import MAX_TEXT_LENGTH, Record
+from ..sentences import batch_by_length
 
 MAX_LINE_LENGTH = 200_000_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
+_SAMPLE_BYTES = 200_000
 
 
 class Refusal(ValueError):
@@ -135,7 +137,7 @@ def _bounded_lines(file: IO[Any]) -> Iterator[Any]:
 def _encoding(path: Path) -> str:
     with open_file(path, "rb") as file:
         telling = (line for line in _bounded_lines(file) if not line.isascii())
-        sample = b"".join(islice(telling, 1_000))
+        sample = b"".join(next(batch_by_length(telling, _SAMPLE_BYTES), []))
     return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
 
 
