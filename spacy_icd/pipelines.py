@@ -10,8 +10,8 @@ from spacy.language import Language
 from .documents import predicted_record
 from .records import Record
 from .registry import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
-from .storage import replacing, restore
 from .streaming import run_batches
+from .writing import replacing, restore
 
 # In the order that they run.
 COMPONENTS = (RECOMMENDER, CLASSIFIER, NOVELTY)
@@ -134,7 +134,13 @@ def load(
         raise ValueError(f"{name} has its own encoder. Choose one only for blank:LANG.")
     if not exists(name):
         raise ValueError(f"{name} is no pipeline. Give its folder, its package or blank:LANG.")
-    nlp = spacy.load(name)
+    try:
+        nlp = spacy.load(name)
+    except Exception as error:
+        # spaCy passes on whatever its parsers raise, which seldom names the file.
+        raise ValueError(
+            f"can't open the pipeline {name}: {error}\nIf it is damaged, copy or save it again."
+        ) from error
     return add_to(nlp, components=components) if components else nlp
 
 

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
-from spacy.attrs import IDX, LENGTH
 from spacy.tokens import Doc, Span
 
 Item = TypeVar("Item")
@@ -26,8 +25,8 @@ _END = re.compile(
 
 def token_offsets(span: Span) -> tuple[np.ndarray, np.ndarray]:
     """Where each token starts and ends in the Doc's text."""
-    starts, lengths = span.to_array([IDX, LENGTH]).astype(np.int64).T
-    return starts, starts + lengths
+    starts = np.fromiter((token.idx for token in span), np.int64, len(span))
+    return starts, starts + np.fromiter(map(len, span), np.int64, len(span))
 
 
 def split_sentences(passage: Doc | Span) -> list[Span]:

@@ -1,9 +1,8 @@
-"""Writing that is all or nothing, and the versioned folders that components are saved in."""
+"""The versioned folders that components are saved in, and fingerprints of files."""
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,51 +10,13 @@ from typing import Any, Self
 from zlib import crc32
 
 import srsly
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from .records import digest
+from .writing import replacing, restore, write_json
 
 FORMAT_VERSION = 2
 STATE = "state.json"
-
-
-@contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at; it replaces `target` if the block ends well."""
-    target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
-        draft = Path(scratch) / target.name
-        yield draft
-        if draft.is_dir() and target.is_dir():
-            # Folders can't be swapped in one step: the old one waits where a reader finds it.
-            shutil.rmtree(_displaced(target), ignore_errors=True)
-            target.rename(_displaced(target))
-        draft.replace(target)
-    shutil.rmtree(_displaced(target), ignore_errors=True)
-
-
-def restore(target: Path) -> None:
-    """Put a folder back if its writer was killed between the two steps of replacing it."""
-    if not target.exists() and _displaced(target).is_dir():
-        _displaced(target).rename(target)
-
-
-def exclusive(folder: Path) -> AbstractContextManager[None]:
-    return locked(folder / ".lock", folder)
-
-
-@contextmanager
-def locked(lock: Path, output: Path) -> Iterator[None]:
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(lock, blocking=False):
-            yield
-            with suppress(OSError):
-                lock.unlink()
-    except Timeout:
-        raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None
 
 
 def contents(folder: str | Path | None) -> int | None:
@@ -71,15 +32,6 @@ def checksum(path: Path) -> int:
         return reduce(
             lambda total, block: crc32(block, total), iter(lambda: file.read(2**20), b""), 0
         )
-
-
-def write_json(path: Path, data: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(data, ensure_ascii=False, indent=1), encoding="utf-8")
-
-
-def _displaced(target: Path) -> Path:
-    return target.parent / f".{target.name}.replaced"
 
 
 class Stored:

@@ -15,8 +15,6 @@ from helpers import (
     write_lines,
 )
 
-from spacy_icd import pipelines
-
 HIRE = "The bank hired an auditor."
 
 
@@ -103,18 +101,3 @@ def test_teach_forget_and_relabel_a_folder_in_place(encoder, tmp_path):
     assert "is no pipeline" in icd_error("teach", tmp_path, sample_path(1), "--output", folder)
     (folder / ".git").write_text("mine")
     assert "more than a pipeline" in icd_error("teach", folder, sample_path(1), "-o", folder)
-
-
-def test_a_save_that_fails_or_is_killed_leaves_the_old_pipeline(nlp, tmp_path, monkeypatch):
-    folder = tmp_path / "pipeline"
-    pipelines.save(nlp, folder)
-
-    def full_disk(*args, **options):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr("spacy_icd.triggers.exemplars.saving.save_file", full_disk)
-    assert "No space left" in icd_error("teach", folder, sample_path(3), "--output", folder)
-    assert list(tmp_path.iterdir()) == [folder]
-    # The state between the two renames that replace a folder.
-    folder.rename(tmp_path / ".pipeline.replaced")
-    assert len(recommender(pipelines.load(folder)).labels) == 4

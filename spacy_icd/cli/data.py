@@ -2,6 +2,8 @@
 
 import shlex
 import shutil
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -12,18 +14,16 @@ from .common import From, To, check_distinct, plain_errors
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Make a project folder of your own, with the workflows, the configs and the sample."""
-    from ..storage import replacing
+    from ..writing import replacing
 
     with plain_errors():
-        if folder.is_file() or any(folder.glob("*")):
+        if folder.is_file() or any(folder.glob("[!.]*")):
             raise ValueError(f"{folder} is not empty. Name a new folder.")
-        source = Path(__file__).parent.parent / "project"
-        if folder.is_dir():
-            # It may be the shell's own folder, which replacing would pull from under it.
-            shutil.copytree(source, folder, dirs_exist_ok=True)
-        else:
-            with replacing(folder) as draft:
-                shutil.copytree(source, draft)
+        # It may be the shell's own folder, so its parts are put in place and not itself.
+        with ExitStack() as drafts:
+            for part in (Path(__file__).parent.parent / "project").iterdir():
+                copy: Callable = shutil.copytree if part.is_dir() else shutil.copy
+                copy(part, drafts.enter_context(replacing(folder / part.name)))
     print(f"Made {folder}. Try: spacy project run incremental {shlex.quote(str(folder))}")
 
 

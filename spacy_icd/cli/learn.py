@@ -36,10 +36,10 @@ def teach(
     gpu_id: Gpu = -1,
 ) -> None:
     """Add types or examples, take them back, or change types."""
-    from .. import formats, pipelines
+    from .. import formats, pipelines, writing
     from ..learning import teaching
 
-    with plain_errors():
+    with plain_errors(), writing.claimed(output):
         use_gpu(gpu_id)
         if data is None and (forget or not relabel):
             raise ValueError("there is nothing to do. Give a file of examples, or --relabel.")

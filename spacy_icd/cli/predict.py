@@ -25,7 +25,7 @@ def predict(
     """Stream a corpus through a pipeline. Run again after a kill, it goes on where it was."""
     from tqdm import tqdm
 
-    from .. import formats, pipelines, storage
+    from .. import formats, pipelines, storage, writing
     from ..formats.journal import Journal
     from ..records import digest
     from ..registry import RECOMMENDER
@@ -46,7 +46,7 @@ def predict(
         job = digest(job, min_score, storage.contents(nlp.path))
 
         partial = Journal.path_for(output)
-        with storage.locked(partial.with_suffix(".lock"), output):
+        with writing.claimed(output):
             with partial.open("a+b") as file:
                 journal = Journal(file, job)
                 if done := journal.count:

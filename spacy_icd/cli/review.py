@@ -31,7 +31,7 @@ def review(
     gpu_id: Gpu = -1,
 ) -> None:
     """Review suggestions in a page, while the pipeline learns. Also an API for Label Studio."""
-    from .. import formats, pipelines, storage
+    from .. import formats, pipelines, writing
     from ..extras import extra
     from ..review.model import Model
     from ..review.workspace import Workspace
@@ -43,7 +43,7 @@ def review(
             server = extra("spacy_icd.review.server", "review")
             listener = stack.enter_context(server.listen(host, port, token))
         if is_serving or pipeline:
-            stack.enter_context(storage.exclusive(folder))
+            stack.enter_context(writing.exclusive(folder))
         workspace = Workspace(folder)
         if pipeline and not workspace.start_from(pipeline, encoder):
             print(f"{folder} goes on with its own pipeline, so --pipeline is not used.")

@@ -18,7 +18,7 @@ def evaluate(
     """Score a pipeline by type, and its newest types against the older ones."""
     from wasabi import msg
 
-    from .. import formats, labels, pipelines, storage
+    from .. import formats, labels, pipelines, writing
     from ..evaluation import metrics, reports
 
     with plain_errors():
@@ -32,7 +32,7 @@ def evaluate(
         )
         scores = metrics.evaluate(nlp, records)
         if output:
-            storage.write_json(output, scores)
+            writing.write_json(output, scores)
     for header, rows in reports.score_tables(scores):
         msg.table(rows, header=header, divider=True, aligns=["l", "l", *"r" * (len(header) - 2)])
     for warning in reports.warnings_about(scores):
@@ -55,10 +55,10 @@ def discover(
 
     from tqdm import tqdm
 
-    from .. import formats, pipelines
+    from .. import formats, pipelines, writing
     from ..discovery import folder, search
 
-    with plain_errors():
+    with plain_errors(), writing.claimed(output):
         use_gpu(gpu_id)
         folder.check_folder(output)
         total = sum(1 for _ in formats.stream(source, from_format))
@@ -80,10 +80,10 @@ def optimize(
     from_format: From = None,
 ) -> None:
     """Try lower precision and fewer layers, and keep the fastest that is good enough."""
-    from .. import formats, pipelines
+    from .. import formats, pipelines, writing
     from ..learning.tradeoff import Search, best_of
 
-    with plain_errors():
+    with plain_errors(), writing.claimed(output):
         records = formats.read(data, from_format)
         pipelines.check_output(output)
         search, trials = Search(pipelines.load(pipeline), records, data), []

@@ -8,7 +8,8 @@ from typing import Any
 
 from .. import formats
 from ..records import Record
-from ..storage import checksum, replacing, restore, write_json
+from ..storage import checksum
+from ..writing import replacing, restore, write_json
 from .report import report_page
 from .search import Discovery
 
@@ -26,7 +27,11 @@ def check_folder(folder: Path) -> None:
         or not all(map(_OURS.fullmatch, names))
     ):
         raise ValueError(f"{folder} holds more than an earlier discovery. Name a new folder.")
-    for one in json.loads((folder / CLUSTERS).read_bytes()) if names else ():
+    try:
+        clusters = json.loads((folder / CLUSTERS).read_bytes()) if names else []
+    except ValueError:
+        raise ValueError(f"{folder / CLUSTERS} is damaged. Name a new folder.") from None
+    for one in clusters:
         if (file := folder / one["file"]).exists() and checksum(file) != one["checksum"]:
             raise ValueError(f"{file} was edited, and would be lost. Move it out first.")
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..storage import replacing, write_json
+from ..writing import replacing, write_json
 
 Scores = Mapping[str, Any]
 GROUPS = ("all", "old", "new")

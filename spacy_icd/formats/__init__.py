@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from ..records import Record
-from ..storage import replacing
+from ..writing import replacing
 from . import (
     brat,
     conll,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..records import Record, Trigger
-from ..storage import write_json
+from ..writing import write_json
 from .extras import packed, unpacked
 from .files import (
     Refusal,

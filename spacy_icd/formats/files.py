@@ -6,7 +6,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from io import StringIO
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +16,7 @@ import chardet
 from ..records import MAX_TEXT_LENGTH, Record
 from ..sentences import batch_by_length
 
-MAX_LINE_LENGTH = 200_000_000
+MAX_LINE_LENGTH, MAX_JSON_LENGTH = 200_000_000, 500_000_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 _SAMPLE_BYTES = 200_000
 
@@ -76,7 +77,8 @@ def json_objects(path: Path) -> Iterator[tuple[str, Any]]:
     filled = ((n, text) for n, line in numbered if (text := line.strip().lstrip("\ufeff")))
     for first, start in islice(filled, 1):
         if start.startswith("[") or start == "{":
-            whole = parse_json("".join([start, "\n", *(line for _, line in numbered)]), path, first)
+            rest = (line for _, line in numbered)
+            whole = parse_json(_joined(chain([start, "\n"], rest), path), path, first)
             for number, value in enumerate(whole if isinstance(whole, list) else [whole], 1):
                 yield f"{path}: item {number}", value
         else:
@@ -130,13 +132,25 @@ def write_json_lines(objects: Iterable[Any], path: Path) -> None:
     write_text((to_json(data) + "\n" for data in objects), path)
 
 
+def _joined(parts: Iterable[str], path: Path) -> str:
+    whole = StringIO()
+    for part in parts:
+        if whole.tell() + whole.write(part) > MAX_JSON_LENGTH:
+            raise ValueError(
+                f"{path}: one JSON value is over {MAX_JSON_LENGTH:,} characters long. "
+                "Write one record a line."
+            )
+    return whole.getvalue()
+
+
 def _bounded_lines(file: IO[Any]) -> Iterator[Any]:
     return iter(partial(file.readline, MAX_LINE_LENGTH), file.read(0))
 
 
 def _encoding(path: Path) -> str:
     with open_file(path, "rb") as file:
-        telling = (line for line in _bounded_lines(file) if not line.isascii())
+        early = takewhile(lambda _: file.tell() <= MAX_LINE_LENGTH, _bounded_lines(file))
+        telling = (line for line in early if not line.isascii())
         sample = b"".join(next(batch_by_length(telling, _SAMPLE_BYTES), []))
     return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
 

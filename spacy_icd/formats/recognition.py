@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ..records import MAX_TEXT_LENGTH
 from . import doccano, label_studio, omnievent, prodigy
 from .files import json_objects, suffix_of, visible_files
 
@@ -45,6 +46,8 @@ def _json_format(path: Path) -> str:
     for origin, data in json_objects(path):
         if not isinstance(data, dict):
             continue
+        if len(str(data.get("text"))) > MAX_TEXT_LENGTH:
+            break  # Every reader refuses the file there.
         format = _corpus_format(data)
         if format == "jsonl" and not data.get("events", True):
             # OmniEvent's texts without events look the same.

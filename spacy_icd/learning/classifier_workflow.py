@@ -3,7 +3,6 @@
 import json
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from spacy.training.initialize import init_nlp
@@ -14,7 +13,7 @@ from ..formats import read
 from ..labels import check_types, require_labels
 from ..pipelines import check_output
 from ..records import event_types
-from ..storage import exclusive, replacing
+from ..writing import replacing
 from .round import check_round, count_batches
 from .training import round_config
 
@@ -38,12 +37,10 @@ def train_classifier(
     config = round_config(config, [train_file], dev_file, None)
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
     _score_each_epoch(config, count_batches(config.interpolate()["training"], records))
-    with exclusive(output), TemporaryDirectory(dir=output, prefix=".epochs.") as epochs:
+    with replacing(best) as draft:
+        # spaCy writes its best epoch under the draft's name, or the last if nothing is scored.
         log = log or sys.stdout
-        train(init_nlp(config), Path(epochs), stdout=log, stderr=log)
-        # With nothing to score, every epoch ties, and spaCy keeps the last.
-        with replacing(best) as draft:
-            (Path(epochs) / DIR_MODEL_BEST).rename(draft)
+        train(init_nlp(config), draft.parent, stdout=log, stderr=log)
     performance = json.loads((best / "meta.json").read_bytes())["performance"]
     return best, 100 * performance["types_f"] if dev_file else None
 

@@ -18,7 +18,7 @@ from spacy.language import Language
 
 from ..pipelines import COMPONENTS, load, our_components, save
 from ..registry import ENCODER, RECOMMENDER
-from ..storage import replacing
+from ..writing import replacing
 from .learners import learners_of
 
 

@@ -16,7 +16,8 @@ from ..evaluation.reports import headlines, warnings_about, write_report
 from ..pipelines import known_types, load, needs_triggers, our_components
 from ..records import digest
 from ..registry import ENCODER
-from ..storage import contents, exclusive, replacing, restore, write_json
+from ..storage import contents
+from ..writing import exclusive, replacing, restore, write_json
 from .round_files import RoundFiles, read_rounds
 from .training import round_config, train_round
 
@@ -117,4 +118,8 @@ def _link(source: Path, copy: Path) -> None:
 
 
 def _read_stamp(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes()) if path.is_file() else {}
+    """A missing or damaged one vouches for nothing."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}

@@ -9,7 +9,7 @@ from .. import pipelines
 from ..learning import teaching
 from ..records import Record
 from ..registry import ENCODER
-from ..storage import replacing, restore, write_json
+from ..writing import replacing, restore, write_json
 from .workspace import BASE, Workspace
 
 LEARNED, POSITION = "learned", "position.json"

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from spacy.attrs import IS_PUNCT, IS_SPACE
 from spacy.tokens import Span
 from torch import Tensor
 from torch.nn.functional import embedding_bag
@@ -88,7 +87,7 @@ class Candidates:
     def find(cls, passage: Span, word_source: WordSource, max_length: int) -> "Candidates":
         token_starts, token_ends = (one - passage.start_char for one in token_offsets(passage))
         n = len(passage)
-        is_gap = passage.to_array([IS_PUNCT, IS_SPACE]).any(1)
+        is_gap = np.fromiter((token.is_punct or token.is_space for token in passage), bool, n)
         is_break = is_gap.copy()
         for i in np.flatnonzero(is_gap).tolist():
             is_break[i] = passage[i].text not in _JOINERS

@@ -1,0 +1,93 @@
+"""Writing that is all or nothing, by one run at a time."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+
+class NotWritten(OSError):
+    """Its cause says why."""
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or folder at; it replaces `target` if the block ends well."""
+    target = target.resolve()
+    scratch, displaced = _beside(target, "draft"), _beside(target, "replaced")
+    with claimed(target), _explained(target):
+        # A killed run may have left one.
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir()
+        try:
+            yield (draft := scratch / target.name)
+            if draft.is_dir() and target.is_dir():
+                # Folders can't be swapped in one step: the old one waits where a reader finds it.
+                shutil.rmtree(displaced, ignore_errors=True)
+                target.rename(displaced)
+            draft.replace(target)
+            shutil.rmtree(displaced, ignore_errors=True)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def restore(target: Path) -> None:
+    """Put a folder back if its writer was killed between the two steps of replacing it."""
+    if not target.exists() and (displaced := _beside(target.resolve(), "replaced")).is_dir():
+        displaced.rename(target)
+
+
+def write_json(path: Path, data: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(data, ensure_ascii=False, indent=1), encoding="utf-8")
+
+
+def claimed(target: Path) -> AbstractContextManager[None]:
+    """Keep other runs from replacing `target`, as while it is read and changed."""
+    return _locked(_beside(target.resolve(), "lock"), target)
+
+
+def exclusive(folder: Path) -> AbstractContextManager[None]:
+    """Keep other runs out of a folder that is changed in place."""
+    return _locked(folder / ".lock", folder)
+
+
+@contextmanager
+def _locked(path: Path, output: Path) -> Iterator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # One object for each path, so that a thread may take the lock that it already holds.
+    lock = FileLock(path, blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):
+                path.unlink()
+        lock.release()
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # safetensors and tokenizers pass on Rust's errors, which are no OSError.
+        if not isinstance(error, OSError) and "(os error" not in str(error):
+            raise
+        cause = error.__cause__ if isinstance(error, NotWritten) else error
+        raise NotWritten(
+            f"{target} is as it was, since writing failed ({cause}). "
+            "Check the disk's space and permissions."
+        ) from cause
+
+
+def _beside(target: Path, role: str) -> Path:
+    return target.parent / f".{target.name}.{role}"
