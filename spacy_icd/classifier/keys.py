@@ -98,12 +98,19 @@ def fit_keys(bags: Sequence[Bag], seeds: Mapping[str, Tensor]) -> dict[str, Tens
         velocity.lerp_(normalize(gradient, dim=1), 1 - _MOMENTUM)
         moves.data -= _RATE * (1 - step / _STEPS) * strides * velocity
     keys = current()[0].detach()
-    keys[:, -1] += ALLOWANCE
+    keys[:, -1] += torch.stack([_allowances(block, keys) for block in blocks]).amin(0)
     return dict(zip(labels, keys, strict=True))
 
 
 def word_logits(vectors: Tensor, keys: Tensor) -> Tensor:
     return torch.addmm(keys[:, -1], vectors, keys[:, :-1].T)
+
+
+def _allowances(block: Block, keys: Tensor) -> Tensor:
+    """At most half of the room below 0 that the corrected words have, so that they stay out."""
+    logits = word_logits(block.vectors, keys)
+    highest = logits.masked_fill(block.against < CORRECTION_WEIGHT, -torch.inf).amax(0)
+    return (-highest / 2).clamp(0, ALLOWANCE)
 
 
 def _concerns(bag: Bag, labels: AbstractSet[str]) -> bool:
