@@ -18,6 +18,8 @@ from .protocol import scores
 
 ROOT = Path(__file__).parent.parent
 DEFAULT_CONFIG = ROOT / "configs" / "default.cfg"
+# A time is the median of this many, with the rivals taking turns.
+TURNS = 5
 
 
 def parser(description: str | None, seeds: Sequence[int] = range(5)) -> ArgumentParser:

@@ -18,7 +18,7 @@ import spacy_icd
 from spacy_icd import formats
 from spacy_icd.records import Record
 
-from .common import blank, parser, time_pipe
+from .common import TURNS, blank, parser, time_pipe
 from .protocol import commonest_types, read_corpus, showing
 
 
@@ -72,7 +72,7 @@ def main() -> None:
 
         texts = [record.text for record in random.Random(0).sample(corpus, 100)]
         pipelines = {size: spacy.load(folder) for size, folder in folders.items()}
-        rounds = [[time_pipe(nlp, texts) for nlp in pipelines.values()] for _ in range(5)]
+        rounds = [[time_pipe(nlp, texts) for nlp in pipelines.values()] for _ in range(TURNS)]
         ratio = median(many / few for few, many in rounds)
         print(f"predicting with {len(types)} types takes {ratio:.2f} times as long as with 10")
 

@@ -1,22 +1,39 @@
 """Texts a second beside `spancat` on the same encoder, in turns, each with its open F1."""
 
 import random
+import time
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
+
+import spacy
 
 import spacy_icd
+from spacy_icd import formats
+from spacy_icd.cli import predict as command
 from spacy_icd.encoder.defaults import default_encoder
+from spacy_icd.learning.shipping import build_wheel
 from spacy_icd.learning.tradeoff import Search, best_of
+from spacy_icd.records import Record
 
 from . import spancat_peer
-from .common import blank, parser, predict, show, time_pipe
+from .common import TURNS, blank, parser, predict, show, time_pipe
 from .protocol import draw_episode, read_corpus
 
-TURNS = 5
+
+def time_command(pipeline: Path, source: Path) -> float:
+    """It loads, reads and writes too. Only Python's imports are left out."""
+    start = time.perf_counter()
+    with redirect_stdout(StringIO()):
+        command.predict(str(pipeline), source, source.with_name("events.jsonl"))
+    return time.perf_counter() - start
 
 
 def main() -> None:
     arguments = parser(__doc__, seeds=[0])
-    arguments.add_argument("--texts", type=int, default=48)
+    arguments.add_argument("--texts", type=int, default=100)
     options = arguments.parse_args()
     episode = draw_episode(read_corpus(options.corpus), options.seeds[0], shots=5)
     train = [record for one in episode.rounds for record in one.train]
@@ -25,12 +42,7 @@ def main() -> None:
     search = Search(nlp, train, "the training texts")
     trials = list(search.trials(max_drop=1))
     print(*trials, sep="\n")
-    ours = {"default": nlp, "optimized": search.build(best_of(trials, 1).variant)}
-    f1s = {
-        name: episode.score(predict(one, episode.open_test))["open_f1"]
-        for name, one in ours.items()
-    }
-    nlp.get_pipe("icd_encoder").cache.file = None
+    print("Chosen:", chosen := best_of(trials, 1).variant)
 
     # The peer's speed doesn't depend on its training, as long as it accepts few spans.
     peer = spancat_peer.build(options.lang, options.encoder or default_encoder(options.lang))
@@ -38,16 +50,30 @@ def main() -> None:
     peer.get_pipe("spancat").cfg["threshold"] = 0.5
     texts = [one.text for one in random.Random(0).sample(episode.open_test, options.texts)]
     size = min((1, 4, 16), key=lambda one: time_pipe(peer, texts[:16], batch_size=one))
-    turns = [
-        {"peer": time_pipe(peer, texts, batch_size=size)}
-        | {name: time_pipe(one, texts) for name, one in ours.items()}
-        for _ in range(TURNS)
-    ]
-    show(
-        f"spancat, batches of {size}", [{"a_second": len(texts) / median(t["peer"] for t in turns)}]
-    )
-    for name, f1 in f1s.items():
-        show(name, [{"times_the_peer": median(t["peer"] / t[name] for t in turns), "open_f1": f1}])
+
+    with TemporaryDirectory() as scratch:
+        source, facts = Path(scratch) / "texts.jsonl", {}
+        formats.write((Record(text=text) for text in texts), source)
+        for name, one in {"default": nlp, "optimized": search.build(chosen)}.items():
+            one.to_disk(folder := Path(scratch) / name)
+            wheel = build_wheel(str(folder), Path(scratch), name, "1", with_memory=False)
+            f1 = episode.score(predict(one, episode.open_test))["open_f1"]
+            facts[folder] = {"open_f1": f1, "wheel_mb": wheel.stat().st_size / 1e6}
+        loaded = {folder: spacy.load(folder) for folder in facts}
+        turns = [
+            {"peer": time_pipe(peer, texts, batch_size=size)}
+            | {(folder, "pipe"): time_pipe(one, texts) for folder, one in loaded.items()}
+            | {(folder, "command"): time_command(folder, source) for folder in loaded}
+            for _ in range(TURNS)
+        ]
+    speed = len(texts) / median(turn["peer"] for turn in turns)
+    show(f"spancat, batches of {size}", [{"a_second": speed}])
+    for folder, own in facts.items():
+        ratios = {
+            f"{way}_times_the_peer": median(turn["peer"] / turn[folder, way] for turn in turns)
+            for way in ("pipe", "command")
+        }
+        show(folder.name, [ratios | own])
 
 
 if __name__ == "__main__":

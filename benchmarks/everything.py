@@ -1,0 +1,181 @@
+"""Time and peak memory of each feature through each interface, on a small input and a large one.
+
+It needs Linux, for the memory. Nothing is cached from one row to the next.
+"""
+
+import os
+import random
+import re
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import spacy
+
+import spacy_icd
+from spacy_icd import formats
+from spacy_icd.encoder.layers import Layers
+from spacy_icd.records import Record
+
+from .common import ROOT, TURNS
+from .protocol import commonest_types, read_corpus, showing
+
+DOCUMENT_CHARACTERS = 100_000
+# Importing spaCy varies by more than we add, so our imports are timed from inside.
+_OUR_IMPORT = """
+import time, spacy
+start = time.perf_counter()
+import spacy_icd.registry
+print(time.perf_counter() - start)
+"""
+
+
+def row(interface: str, feature: str, seconds: float, kilobytes: float | None = None) -> None:
+    memory = "" if kilobytes is None else f"{kilobytes / 2**20:6.1f} GB"
+    print(f"{interface:<9}{feature:<34}{seconds:8.2f} s{memory}", flush=True)
+
+
+@contextmanager
+def measured(interface: str, feature: str, process: int | str = "self") -> Iterator[None]:
+    # This resets the peak to what the process holds now.
+    Path(f"/proc/{process}/clear_refs").write_text("5")
+    start = time.perf_counter()
+    yield
+    seconds, status = time.perf_counter() - start, Path(f"/proc/{process}/status").read_text()
+    row(interface, feature, seconds, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]))
+
+
+def run(interface: str, feature: str, *args: Any) -> None:
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, args)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{feature} failed")
+    row(interface, feature, time.perf_counter() - start, usage.ru_maxrss)
+
+
+def encoder_share(work: Callable[[], Any]) -> float:
+    seconds, inner = [], Layers.run
+
+    def timed(*args: Any, **options: Any) -> Any:
+        start, result = time.perf_counter(), inner(*args, **options)
+        seconds.append(time.perf_counter() - start)
+        return result
+
+    Layers.run, start = timed, time.perf_counter()
+    work()
+    Layers.run = inner
+    return sum(seconds) / (time.perf_counter() - start)
+
+
+def in_python(pipeline: Path, inputs: Sequence[Path], document: str, scratch: Path) -> None:
+    with measured("Python", "spacy.load"):
+        nlp = spacy.load(pipeline)
+    sentence = min((one.text for one in spacy_icd.read(inputs[0])), key=len)
+    with measured("Python", "the first result"):
+        nlp(sentence[1:])
+    with measured("Python", "one short sentence"):
+        nlp(sentence)
+    with measured("Python", f"a document of {len(document):,}"):
+        nlp(document)
+    for file in inputs:
+        with measured("Python", f"read {file.stem}"):
+            records = spacy_icd.read(file)
+        texts, nlp = [one.text for one in records], spacy.load(pipeline)
+        cache = nlp.get_pipe("icd_encoder").cache
+        with measured("Python", f"predict {file.stem}"):
+            share = encoder_share(lambda: sum(1 for _ in nlp.pipe(texts)))  # noqa: B023
+        print(f"{'':<9}of which the encoder: {share:.0%}")
+        for name, job in (("discover", spacy_icd.discover), ("teach", spacy_icd.teach)):
+            cache.clear()
+            with measured("Python", f"{name} {file.stem}"):
+                job(nlp, records)
+    with measured("Python", "save"):
+        nlp.to_disk(scratch / "saved")
+
+
+def by_command(pipeline: Path, inputs: Sequence[Path], scratch: Path) -> None:
+    icd = ["-m", "spacy", "icd"]
+    for file in inputs:
+        run("CLI", f"convert {file.stem}", *icd, "convert", file, scratch / "converted.spacy")
+        for name, output in (("predict", "out.jsonl"), ("discover", file.stem), ("teach", "out")):
+            run("CLI", f"{name} {file.stem}", *icd, name, pipeline, file, "-o", scratch / output)
+
+
+def over_http(pipeline: Path, inputs: Sequence[Path], scratch: Path) -> None:
+    workspace = scratch / "workspace"
+    command = [sys.executable, "-m", "spacy", "icd", "review", workspace, "--port", "0"]
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [*command, "--pipeline", pipeline], stdout=subprocess.PIPE, text=True
+    ) as server:
+        address = next(line for line in server.stdout if "http" in line).split()[-1]
+        row("HTTP", "start on a new workspace", time.perf_counter() - start)
+        hooks = {"response": [httpx.Response.raise_for_status]}
+        try:
+            with httpx.Client(base_url=address, timeout=None, event_hooks=hooks) as client:
+                for file in inputs:
+                    records = spacy_icd.read(file)
+                    # The server caches, so its texts are new each time.
+                    texts = [f"{one.text} {file.stem}" for one in records]
+                    with measured("HTTP", f"predict {file.stem}", server.pid):
+                        client.post("/api/predict", json={"texts": texts})
+                    with measured("HTTP", f"teach {file.stem}", server.pid):
+                        client.post("/api/teach", json={"records": records})
+                        client.post("/api/predict", json={"texts": ["."]})
+        finally:
+            server.kill()
+
+
+def benchmark(lang: str, corpus: Path, options: Namespace, scratch: Path) -> None:
+    """The pipeline has all three components and ten types. The inputs bring ten more."""
+    records = read_corpus(corpus)
+    random.Random(0).shuffle(records)
+    types, sizes = list(commonest_types(records)), (options.texts, 10 * options.texts)
+
+    def draw(names: Sequence[str]) -> Iterator[list[Record]]:
+        own = showing((one for one in records if not one.types.isdisjoint(names)), names)
+        return iter((own[: sizes[0]], own[-sizes[1] :]))
+
+    project = ["-m", "spacy", "project", "run", "incremental", ROOT, f"--vars.lang={lang}"]
+    project += [f"--vars.encoder={options.encoder}"] if options.encoder else []
+    for examples in draw(types[:10]):
+        data = scratch / f"rounds-{len(examples)}"
+        formats.write(examples, data / "round-1.train.jsonl")
+        places = [f"--vars.data={data}", f"--vars.output={data / 'out'}"]
+        run("Workflow", f"a round of {len(examples)}", *project, *places)
+    pipeline, inputs = data / "out" / "model-final", []
+    for examples in draw(types[10:20]):
+        inputs.append(scratch / f"{len(examples)}.jsonl")
+        formats.write(examples, inputs[-1])
+    by_command(pipeline, inputs, scratch)
+    over_http(pipeline, inputs, scratch)
+    document = "\n\n".join(one.text for one in records)[:DOCUMENT_CHARACTERS]
+    in_python(pipeline, inputs, document, scratch)
+
+
+def main() -> None:
+    arguments = ArgumentParser(description=__doc__)
+    arguments.add_argument("corpora", nargs="+", metavar="LANG=CORPUS")
+    arguments.add_argument("--texts", type=int, default=40, help="the size of the small input")
+    arguments.add_argument("--encoder")
+    options = arguments.parse_args()
+    run("Python", "import spacy, and a blank", "-c", "import spacy; spacy.blank('en')")
+    ours = (subprocess.check_output([sys.executable, "-c", _OUR_IMPORT]) for _ in range(TURNS))
+    row("Python", "of which the plugin", median(map(float, ours)))
+    for lang, _, corpus in (one.partition("=") for one in options.corpora):
+        print(f"\n{lang}")
+        with TemporaryDirectory() as scratch:
+            benchmark(lang, Path(corpus), options, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
