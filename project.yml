@@ -23,8 +23,8 @@ vars:
   pipeline: "${vars.output}/model-final"
   workspace: "${vars.output}/review"
   port: 9090
-  # Labelled records with every type, to measure a faster pipeline on.
-  labelled: "assets/sample/${vars.lang}/round-3.test.jsonl"
+  # To measure a faster pipeline on: its folder of rounds, or a file of records with every type.
+  labelled: "${vars.data}"
   max_drop: 1.0
   # The GPU to train on, or -1 for the CPU.
   gpu_id: -1

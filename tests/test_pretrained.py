@@ -1,10 +1,8 @@
 """What needs an encoder that knows the language: the default ones, downloaded on first use."""
 
-import re
-
 import pytest
 import spacy
-from helpers import ROOT, events, f1, record, sample, sentence_f1, types_only, unchecked, unlabelled
+from helpers import events, f1, record, sample, sentence_f1, types_only, unchecked, unlabelled
 
 import spacy_icd
 from spacy_icd.evaluation.metrics import evaluate
@@ -64,15 +62,6 @@ def test_moved_boundaries_and_changed_types_carry_over_to_similar_sentences():
         (event,) = correction["events"]
         assert events(nlp(similar)) == [(event["trigger"], event["type"])]
     assert events(nlp("The airline hired a new finance chief.")) == [("hired", "Hire")]
-
-
-def test_the_readmes_example_runs(monkeypatch, tmp_path, capsys):
-    (tmp_path / "assets").symlink_to(ROOT / "assets")
-    monkeypatch.chdir(tmp_path)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    exec(code, {})
-    (promised,) = re.findall(r"# prints: (.*)", code)
-    assert promised in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

@@ -24,7 +24,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty fo
             for part in (Path(__file__).parent.parent / "project").iterdir():
                 copy: Callable = shutil.copytree if part.is_dir() else shutil.copy
                 copy(part, drafts.enter_context(replacing(folder / part.name)))
-    print(f"Made {folder}. Try: spacy project run incremental {shlex.quote(str(folder))}")
+    print(f"Made the project. Try: spacy project run incremental {shlex.quote(str(folder))}")
 
 
 def convert(

@@ -74,17 +74,18 @@ def discover(
 
 def optimize(
     pipeline: Pipeline,
-    data: Annotated[Path, Argument(help="Labelled records, with every type of the pipeline.")],
+    data: Annotated[Path, Argument(help="A folder of rounds, or records with every type.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder for the faster pipeline.")],
     max_drop: Annotated[float, Option(min=0, help="The points of F1 that may be lost.")] = 1.0,
     from_format: From = None,
 ) -> None:
     """Try lower precision and fewer layers, and keep the fastest that is good enough."""
     from .. import formats, pipelines, writing
+    from ..learning.round_files import has_rounds, training_records
     from ..learning.tradeoff import Search, best_of
 
     with plain_errors(), writing.claimed(output):
-        records = formats.read(data, from_format)
+        records = training_records(data) if has_rounds(data) else formats.read(data, from_format)
         pipelines.check_output(output)
         search, trials = Search(pipelines.load(pipeline), records, data), []
         print("Precision  Layers  Held-out F1  Texts a second")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..formats import read
-from ..labels import check_types, require_labels
+from ..labels import check_types, infer_checked, require_labels, with_checked
 from ..records import Record, digest, event_types
 from .round import check_round
 
@@ -53,6 +53,19 @@ def read_rounds(folder: Path, known: Sequence[str], needs_triggers: bool) -> lis
             check_types(split.records, known)
         rounds.append(files)
     return rounds
+
+
+def training_records(folder: Path) -> list[Record]:
+    """All that the rounds learn from, each record checked for what it is in its own round."""
+    records: list[Record] = []
+    for files in read_rounds(folder, (), needs_triggers=False):
+        own = files.train.records
+        records += with_checked(own, infer_checked(own, event_types(records)))
+    return records
+
+
+def has_rounds(path: Path) -> bool:
+    return any(_NAME.fullmatch(one.name) for one in path.glob("*"))
 
 
 def _find(folder: Path) -> dict[int, dict[str, Path]]:

@@ -87,9 +87,8 @@ class Search:
             if trial.f1 >= first.f1 - max_drop and trial.texts_a_second > fastest.texts_a_second:
                 fastest = trial
         depth = self.original.depth
-        for fewer in sorted({round(depth * share) for share in (1 / 4, 1 / 2, 3 / 4)} - {0, depth})[
-            ::-1
-        ]:
+        shallower = {round(depth * share) for share in (1 / 4, 1 / 2, 3 / 4)} - {0, depth}
+        for fewer in sorted(shallower, reverse=True):
             yield (trial := self._try(Variant(fastest.variant.precision, fewer, True)))
             if trial.f1 < first.f1 - _HOPELESS * max(1, max_drop):
                 break

@@ -72,6 +72,9 @@ def round_config(
     """The config of one round. A later round sources every component from the one before."""
     config = first.copy()
     config["paths"] |= {"train": list(map(str, train_files)), "dev": dev and str(dev)}
+    if dev is None:
+        # The log would show every score as 0.
+        config["training"]["score_weights"] = dict.fromkeys(config["training"]["score_weights"])
     if previous is not None:
         last = load_config(previous / "config.cfg")
         if last["nlp"]["lang"] != config["nlp"]["lang"]:
