@@ -15,6 +15,7 @@ from .writing import replacing, restore
 
 # In the order that they run.
 COMPONENTS = (RECOMMENDER, CLASSIFIER, NOVELTY)
+_BLANK = "blank:"
 
 
 def blank(
@@ -121,27 +122,35 @@ def _names(nlp: Language) -> dict[str, str]:
 def exists(name: str | Path) -> bool:
     restore(Path(name))
     is_folder = (Path(name) / "config.cfg").is_file()
-    return is_folder or str(name).startswith("blank:") or spacy.util.is_package(str(name))
+    return is_folder or str(name).startswith(_BLANK) or spacy.util.is_package(str(name))
 
 
-def load(
-    name: str | Path, encoder: str | None = None, components: Sequence[str] | None = None
-) -> Language:
-    """Open a folder, an installed package or `blank:LANG`, and add any `components` it lacks."""
-    if str(name).startswith("blank:"):
-        return blank(str(name).removeprefix("blank:"), encoder, components or (RECOMMENDER,))
-    if encoder:
-        raise ValueError(f"{name} has its own encoder. Choose one only for blank:LANG.")
+def load(name: str | Path) -> Language:
+    """Open a folder, an installed package or `blank:LANG`."""
+    if str(name).startswith(_BLANK):
+        return load_to_teach(name)
     if not exists(name):
         raise ValueError(f"{name} is no pipeline. Give its folder, its package or blank:LANG.")
     try:
-        nlp = spacy.load(name)
+        return spacy.load(name)
     except Exception as error:
         # spaCy passes on whatever its parsers raise, which seldom names the file.
         raise ValueError(
             f"can't open the pipeline {name}: {error}\nIf it is damaged, copy or save it again."
         ) from error
-    return add_to(nlp, components=components) if components else nlp
+
+
+def load_to_teach(
+    name: str | Path, encoder: str | None = None, components: Sequence[str] | None = None
+) -> Language:
+    """With any `components` that it lacks, or with a recommender if it has none of ours."""
+    if str(name).startswith(_BLANK):
+        return blank(str(name).removeprefix(_BLANK), encoder, components or (RECOMMENDER,))
+    nlp = load(name)
+    present = [factory for factory in COMPONENTS if factory in _names(nlp)]
+    if encoder and ENCODER in _names(nlp):
+        raise ValueError(f"{name} has its own encoder. Leave out --encoder.")
+    return add_to(nlp, encoder or None, components or present or (RECOMMENDER,))
 
 
 def predict(nlp: Language, records: Iterable[Record], ray: str | None = None) -> Iterator[Record]:

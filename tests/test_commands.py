@@ -101,3 +101,14 @@ def test_teach_forget_and_relabel_a_folder_in_place(encoder, tmp_path):
     assert "is no pipeline" in icd_error("teach", tmp_path, sample_path(1), "--output", folder)
     (folder / ".git").write_text("mine")
     assert "more than a pipeline" in icd_error("teach", folder, sample_path(1), "-o", folder)
+
+
+def test_teach_adds_a_recommender_to_a_pipeline_with_none_of_ours(encoder, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "ORG", "pattern": "bank"}])
+    nlp.to_disk(tmp_path)
+    command = ["teach", tmp_path, sample_path(1), "--encoder", encoder, "--output", tmp_path]
+    icd(*command)
+    doc = spacy.load(tmp_path)(HIRE)
+    assert events(doc) == [("hired", "Hire")] and [one.text for one in doc.ents] == ["bank"]
+    assert "has its own encoder" in icd_error(*command)

@@ -46,7 +46,7 @@ def teach(
         changes = dict(map(_change, relabel or ()))
         records = formats.read(data, from_format) if data else None
         pipelines.check_output(output)
-        nlp = pipelines.load(pipeline, encoder, split_names(components))
+        nlp = pipelines.load_to_teach(pipeline, encoder, split_names(components))
         if changes:
             print(teaching.relabel(nlp, changes))
         if records is not None:

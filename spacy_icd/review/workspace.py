@@ -37,7 +37,7 @@ class Workspace:
         """Copy the pipeline in, and say so, unless the workspace has one."""
         if (self.folder / BASE).is_dir():
             return False
-        nlp = pipelines.load(pipeline, encoder)
+        nlp = pipelines.load_to_teach(pipeline, encoder)
         pipelines.find_pipe(nlp, RECOMMENDER)
         self.reviews.add_types(pipelines.known_types(nlp))
         pipelines.save(nlp, self.folder / BASE)
