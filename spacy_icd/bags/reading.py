@@ -72,8 +72,9 @@ def _words(sentence: Span, states: Tensor) -> Words:
     token_starts, token_ends = token_offsets(sentence)
     firsts = np.searchsorted(token_ends, starts, side="right")
     stops = np.searchsorted(token_starts, ends)
-    totals = torch.cat([states.new_zeros(1, states.shape[1]), states.cumsum(0)])
-    vectors = normalize(totals[stops] - totals[firsts], dim=1)
+    tokens = np.arange(len(states))
+    members = (firsts[:, None] <= tokens) & (tokens < stops[:, None])
+    vectors = normalize(torch.from_numpy(members.astype(np.float32)) @ states, dim=1)
     texts = [text[start:end] for start, end in kept]
     shift = sentence.start
     return Words(sentence, starts, ends, firsts + shift, stops + shift, texts, vectors)

@@ -12,7 +12,7 @@ from .eventness import Probe, pool
 from .examples import Known
 
 # A familiarity from the first up is a known event, and up to the second an unknown one.
-KNOWN_FROM, NOVEL_UP_TO = 2.0, -1.0
+KNOWN_FROM, NOVEL_UP_TO = 3.0, -1.0
 
 State = Mapping[str, Tensor]
 
@@ -44,6 +44,8 @@ class TriggerScorer:
     REFERENCE_SHARE = 0.25
     LIKENESS_WEIGHT, MOST_DOUBT = 10.0, 4.0
     LOWEST_SCORE = 0.03
+    # Without a recommender, the familiarity of a text that is as like the others as the reference.
+    AT_REFERENCE = 2.0
     _NEIGHBOURS = 2
 
     def fit(self, known: Sequence[Known], labels: Sequence[str], probe: Probe) -> State:
@@ -73,7 +75,7 @@ class TriggerScorer:
         # An accepted event may be doubted, but isn't new.
         joint = torch.where(by_trigger >= 0, joint.clamp(min=NOVEL_UP_TO + 0.01), joint)
         # Where the recommender knows nothing of the nearest type, its silence means nothing.
-        alone = torch.where(evidence.is_covered[nearest], -torch.inf, KNOWN_FROM + likeness)
+        alone = torch.where(evidence.is_covered[nearest], -torch.inf, self.AT_REFERENCE + likeness)
         is_by_trigger = (joint >= alone) & (evidence.trigger_types >= 0)
         return joint.maximum(alone), torch.where(is_by_trigger, evidence.trigger_types, nearest)
 

@@ -13,7 +13,8 @@ from ..writing import replacing, restore, write_json
 from .workspace import BASE, Workspace
 
 LEARNED, POSITION = "learned", "position.json"
-_BATCH = 100
+# Each batch refits the types that it touches, so a long backlog is learned in few.
+_BATCH = 2_000
 
 
 class Model:
