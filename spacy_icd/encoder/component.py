@@ -144,6 +144,7 @@ class Encoder(Stored):
         layers = self.layers or default_layers(self.lang, transformer.config.num_hidden_layers)
         self._network = Network(transformer, layers, self.cache)
         self._network.calibrate(self.probes())
+        self._network.set_arithmetic("float32")
         self.branch_below(self._top_layers)
 
     def branch_below(self, top_layers: int | None) -> None:

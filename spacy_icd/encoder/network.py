@@ -12,9 +12,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..records import digest
 from .cache import StateCache
-from .cpu import has_bfloat16
+from .cpu import has_bfloat16, has_onednn
 from .layers import Layers
-from .precision import Precision, is_fast, with_int8
+from .precision import Precision, on_onednn
 from .windows import Window, batch_windows
 
 # What a pass gives: the layers read, mixed, and the raw layer that the classifier starts from.
@@ -43,8 +43,8 @@ class Network:
 
     def set_arithmetic(self, precision: Precision) -> None:
         self.arithmetic = precision
-        is_int8 = precision == "int8" and is_fast(precision) and self.model.device.type == "cpu"
-        self.layers.twins = with_int8(self.layers.blocks) if is_int8 else None
+        has_kernels = has_onednn() and self.model.device.type == "cpu"
+        self.layers.twins = on_onednn(self.layers.blocks, precision) if has_kernels else None
 
     def precision(self, training: bool = False) -> AbstractContextManager:
         """Mixed precision: on a GPU, and on a CPU that has it if asked for or for training."""

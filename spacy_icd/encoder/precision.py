@@ -8,7 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-from .cpu import has_bfloat16
+from .cpu import has_bfloat16, has_onednn
 
 Precision = Literal["float32", "bfloat16", "int8"]
 
@@ -23,12 +23,22 @@ def rounded(weight: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     return (weight / scales[:, None]).round().to(torch.int8), scales
 
 
-class Int8Linear(nn.Module):
-    """Each token is scaled on its own, so no result depends on the batch."""
+class OneDnnLinear(nn.Module):
+    """For float32 torch calls MKL, which is up to twice as slow as oneDNN on AMD's processors."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.linear = linear
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+            return self.linear(inputs)
+        weights = self.linear.weight, self.linear.bias
+        return torch.ops.mkldnn._linear_pointwise(inputs, *weights, "none", [], "")
+
+
+class Int8Linear(OneDnnLinear):
+    """Each token is scaled on its own, so no result depends on the batch."""
 
     @cached_property
     def _packed(self) -> tuple[Tensor, Tensor, Tensor]:
@@ -55,18 +65,17 @@ class Int8Linear(nn.Module):
 
 def is_fast(precision: Precision) -> bool:
     """Where it isn't, the layers run in float32."""
-    if precision == "int8":
-        return torch.cpu.get_capabilities().get("architecture") == "x86_64"
-    return precision == "float32" or has_bfloat16()
+    return has_onednn() if precision == "int8" else precision == "float32" or has_bfloat16()
 
 
-def with_int8(module: nn.Module) -> nn.Module:
+def on_onednn(module: nn.Module, precision: Precision) -> nn.Module:
     """A twin that shares the weights."""
     if isinstance(module, nn.Linear):
-        return Int8Linear(module)
+        return Int8Linear(module) if precision == "int8" else OneDnnLinear(module)
     twin = copy.copy(module)
     twin._modules = {
-        name: None if child is None else with_int8(child) for name, child in module._modules.items()
+        name: None if child is None else on_onednn(child, precision)
+        for name, child in module._modules.items()
     }
     return twin
 
