@@ -11,6 +11,7 @@ import spacy_icd
 from spacy_icd import formats
 from spacy_icd.evaluation.counts import summarise
 from spacy_icd.evaluation.metrics import count
+from spacy_icd.evaluation.sentence_metrics import count_types
 from spacy_icd.records import Record
 
 FIRST_SHOTS, LATER_POOL, HELD_OUT, TYPES_A_ROUND = 70, 10, 20, 2
@@ -51,6 +52,9 @@ class Episode:
             "unseen_recall_at_3": scores(unseen, predicted[: len(unseen)])["recall_at_k"],
             "unseen_recall": scores(unseen, predicted[: len(unseen)])["recall"],
         }
+
+    def sentence_f1(self, predicted: Sequence[Mapping[str, Any]]) -> float:
+        return summarise(count_types(self.open_test, predicted, ()))["f1"]
 
 
 def read_corpus(path: Path, *splits: str) -> list[Record]:

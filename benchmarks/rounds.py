@@ -21,6 +21,7 @@ def run(options: Any, episode: Episode, seed: int, folder: Path) -> dict[str, fl
         settings += f" paths.cache={options.cache.resolve()}"
     variables = {"data": folder / "data", "output": folder / "out", "lang": options.lang}
     variables |= {"encoder": options.encoder} if options.encoder else {}
+    variables |= {"components": options.components} if options.components else {}
     command = [sys.executable, "-m", "spacy", "project", "run", "incremental", str(ROOT)]
     command += [f"--vars.{name}={value}" for name, value in variables.items()]
     command += [f"--vars.settings={settings}"]
@@ -36,13 +37,16 @@ def run(options: Any, episode: Episode, seed: int, folder: Path) -> dict[str, fl
     nlp = spacy.load(folder / "out" / "model-final")
     nlp.get_pipe("icd_encoder").cache.file = options.cache or folder / "out" / "cache.sqlite"
     cost = {"seconds": seconds, "peak_gb": usage.ru_maxrss / 1e6}
-    return episode.score(predict(nlp, episode.open_test)) | cost
+    predicted = predict(nlp, episode.open_test)
+    sentences = {"sentence_f1": episode.sentence_f1(predicted)} if "cats" in predicted[0] else {}
+    return episode.score(predicted) | sentences | cost
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--shots", type=int, default=5)
     arguments.add_argument("--settings", default="", help="config overrides, as NAME=VALUE")
+    arguments.add_argument("--components", help="factory names, comma-separated")
     options = arguments.parse_args()
     corpus = read_corpus(options.corpus)
     runs = []

@@ -1,25 +1,16 @@
-"""The classifier on the rounds protocol, and whether its verdict improves the events."""
+"""The classifier taught on the rounds protocol, and whether its verdict improves the events."""
 
 import time
-from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from spacy.language import Language
 
 import spacy_icd
-from spacy_icd.evaluation.counts import summarise
-from spacy_icd.evaluation.sentence_metrics import count_types
 from spacy_icd.pipelines import COMPONENTS
 from spacy_icd.records import Record
 
 from .classifier import types_only
-from .common import blank, parser, predict, show, train
+from .common import blank, parser, predict, show
 from .protocol import Episode, draw_episode, read_corpus, scores
-
-
-def sentence_f1(episode: Episode, predicted: Sequence[Record]) -> float:
-    return summarise(count_types(episode.open_test, predicted, ()))["f1"]
 
 
 def rescored(record: Record, weight: float) -> dict:
@@ -35,7 +26,7 @@ def rescored(record: Record, weight: float) -> dict:
 
 def both(nlp: Language, episode: Episode) -> dict[str, float]:
     predicted = predict(nlp, episode.open_test)
-    result = {"sentence_f1": sentence_f1(episode, predicted), **episode.score(predicted)}
+    result = {"sentence_f1": episode.sentence_f1(predicted), **episode.score(predicted)}
     for weight in (0.15, 0.3, 0.5):
         events = [rescored(one, weight) for one in predicted]
         result[f"open_f1_rescored_{weight}"] = scores(episode.open_test, events)["f1"]
@@ -49,29 +40,17 @@ def taught(options: object, episode: Episode) -> dict[str, dict[str, float]]:
         spacy_icd.teach(alone, types_only(one.train, one.types))
         seconds = time.perf_counter() - start
         spacy_icd.teach(joint, one.train)
-    f1 = sentence_f1(episode, predict(alone, episode.open_test))
+    f1 = episode.sentence_f1(predict(alone, episode.open_test))
     return {
         "taught from types alone": {"sentence_f1": f1, "seconds_for_the_last_ten": seconds},
         "taught with triggers": both(joint, episode),
     }
 
 
-def trained(options: object, episode: Episode) -> dict[str, dict[str, float]]:
-    with TemporaryDirectory() as scratch:
-        folder, previous = Path(scratch), None
-        episode.write(folder, ["train"])
-        for number in range(1, len(episode.rounds) + 1):
-            files, output = [folder / f"round-{number}.train.jsonl"], folder / str(number)
-            nlp, previous = train(options, files, output, previous, {}, COMPONENTS), output
-        return {"trained in rounds": both(nlp, episode)}
-
-
 def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--rounds", action="store_true", help="train, instead of teaching")
-    options = arguments.parse_args()
-    corpus, learn = read_corpus(options.corpus), trained if options.rounds else taught
-    runs = [learn(options, draw_episode(corpus, seed, shots=5)) for seed in options.seeds]
+    options = parser(__doc__).parse_args()
+    corpus = read_corpus(options.corpus)
+    runs = [taught(options, draw_episode(corpus, seed, shots=5)) for seed in options.seeds]
     for title in runs[0]:
         show(title, [run[title] for run in runs])
 

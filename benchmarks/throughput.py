@@ -34,6 +34,7 @@ def time_command(pipeline: Path, source: Path) -> float:
 def main() -> None:
     arguments = parser(__doc__, seeds=[0])
     arguments.add_argument("--texts", type=int, default=100)
+    arguments.add_argument("--wheels", action="store_true", help="also build them, for their size")
     options = arguments.parse_args()
     episode = draw_episode(read_corpus(options.corpus), options.seeds[0], shots=5)
     train = [record for one in episode.rounds for record in one.train]
@@ -56,9 +57,10 @@ def main() -> None:
         formats.write((Record(text=text) for text in texts), source)
         for name, one in {"default": nlp, "optimized": search.build(chosen)}.items():
             one.to_disk(folder := Path(scratch) / name)
-            wheel = build_wheel(str(folder), Path(scratch), name, "1", with_memory=False)
-            f1 = episode.score(predict(one, episode.open_test))["open_f1"]
-            facts[folder] = {"open_f1": f1, "wheel_mb": wheel.stat().st_size / 1e6}
+            facts[folder] = {"open_f1": episode.score(predict(one, episode.open_test))["open_f1"]}
+            if options.wheels:
+                wheel = build_wheel(str(folder), Path(scratch), name, "1", with_memory=False)
+                facts[folder]["wheel_mb"] = wheel.stat().st_size / 1e6
         loaded = {folder: spacy.load(folder) for folder in facts}
         turns = [
             {"peer": time_pipe(peer, texts, batch_size=size)}
