@@ -112,3 +112,8 @@ def test_teach_adds_a_recommender_to_a_pipeline_with_none_of_ours(encoder, tmp_p
     doc = spacy.load(tmp_path)(HIRE)
     assert events(doc) == [("hired", "Hire")] and [one.text for one in doc.ents] == ["bank"]
     assert "has its own encoder" in icd_error(*command)
+
+
+def test_a_pipeline_that_finds_nothing_is_flagged(trained, tmp_path):
+    data = write_lines(tmp_path / "gold.jsonl", [record("It rained .", Hire="It rained")])
+    assert "found none of the triggers" in icd("evaluate", trained / "model-final", data)

@@ -4,13 +4,15 @@ import pickle
 
 import pytest
 import spacy
-from helpers import behaviour, record, results, same, sample
+from helpers import behaviour, events, record, results, same, sample
 from spacy.tokens import DocBin
+from spacy.training import Example
 
 import spacy_icd
 from spacy_icd.encoder.layers import Layers
 from spacy_icd.learning.corpus import make_example
 from spacy_icd.pipelines import COMPONENTS, known_types, our_components
+from spacy_icd.records import Record
 
 TEXTS = [one.text for one in sample(3, "test")]
 
@@ -101,3 +103,19 @@ def test_spacys_own_loop_trains_it_without_callbacks(blank, component):
     assert [
         key for key, score in found.items() if "Hire" in key and (score > 0.5 or "known" in key)
     ]
+
+
+def test_updates_leave_a_shared_listener_working_and_take_empty_texts(encoder):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("tok2vec")
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 96}
+    nlp.add_pipe("tagger", config={"model": {"tok2vec": listener}})
+    tagged = Example.from_dict(nlp.make_doc("Banks hire"), {"tags": ["N", "V"]})
+    nlp.initialize(lambda: [tagged])
+    spacy_icd.teach(spacy_icd.add_to(nlp, encoder, COMPONENTS), sample(1))
+    records = [*sample(2), *(Record.parse(record(text)) for text in ("", "  \n", "."))]
+    optimizer = nlp.resume_training()
+    for _ in range(10):
+        nlp.update([tagged, *(make_example(nlp, one) for one in records)], sgd=optimizer)
+    assert [token.tag_ for token in nlp("Banks hire")] == ["N", "V"]
+    assert events(nlp("The bank hired an auditor.")) == [("hired", "Hire")]

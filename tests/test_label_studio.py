@@ -3,10 +3,14 @@
 import os
 import socket
 import subprocess
+from multiprocessing import Event, Value
 
 import httpx
 import pytest
+import spacy
 from serving import ok, predicted, serving, until
+
+from spacy_icd.learning import teaching
 
 CONFIG = """<View>
   <Labels name="events" toName="doc"><Label value="Hire"/><Label value="Job"/></Labels>
@@ -63,6 +67,30 @@ def test_it_follows_created_repeated_edited_skipped_and_deleted_annotations(clie
     ok(hook(client, "ANNOTATIONS_DELETED"))
     ok(hook(client, "ANNOTATION_CREATED", id=6, was_cancelled=True, result=[]))
     assert predicted(client, OTHER) == [] and client.get("/api/export").text == ""
+
+
+def test_it_answers_while_it_learns_and_loads_its_model_once(workspace, monkeypatch):
+    started, finish, loads = Event(), Event(), Value("i")
+    teach, load = teaching.teach, spacy.load
+
+    def held(*args):
+        started.set()
+        finish.wait(60)
+        return teach(*args)
+
+    def counted(name):
+        loads.value += 1
+        return load(name)
+
+    monkeypatch.setattr(teaching, "teach", held)
+    monkeypatch.setattr(spacy, "load", counted)
+    with serving(workspace) as client:
+        ok(hook(client, "ANNOTATION_CREATED"))
+        assert started.wait(60) and ok(client.get("/health")) and version(client)
+        ok(hook(client, "ANNOTATION_UPDATED", "Job"))
+        assert ok(client.get("/api/status"))["is_learning"]
+        finish.set()
+        assert predicted(client, OTHER) == [("hired", "Job")] and loads.value == 1
 
 
 def test_other_layouts_are_refused_with_the_cause(client):

@@ -32,7 +32,8 @@ def test_five_examples_find_synonyms_and_little_else():
     )
     doc = nlp("The bank sacked ninety traders.")
     assert "sacked" in [one.span.text for group in doc._.suggestions for one in group]
-    others = [one.text for one in (*sample(1), *sample(3, "test")) if "Layoff" not in one.types]
+    records = (*sample(1), *sample(3), *sample(3, "dev"), *sample(3, "test"))
+    others = [one.text for one in records if "Layoff" not in one.types]
     assert sum(bool(events(doc)) for doc in nlp.pipe(others)) < 0.05 * len(others)
 
 

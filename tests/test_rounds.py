@@ -129,6 +129,12 @@ def test_bad_data_stops_before_training(command, data, tmp_path, name, lines, me
     assert not (tmp_path / "out").exists()
 
 
+def test_spacy_train_names_a_missing_file(encoder, tmp_path):
+    options = [f"{ENCODER}.model.name", encoder, "--paths.train", tmp_path / "absent.jsonl"]
+    with pytest.raises(ValueError, match=r"absent\.jsonl: there is no such file"):
+        spacy_cli("train", CONFIG, *options)
+
+
 def test_other_work_in_the_output_is_not_overwritten(command, data, tmp_path):
     icd(*command(data, *QUICK))
     with FileLock(tmp_path / "out" / ".lock"):

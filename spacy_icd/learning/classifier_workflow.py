@@ -14,7 +14,7 @@ from ..labels import check_types, require_labels
 from ..pipelines import check_output
 from ..records import event_types
 from ..writing import replacing
-from .round import check_round, count_batches
+from .round import check_round, count_batches, count_steps
 from .training import round_config
 
 
@@ -55,8 +55,7 @@ def _find(folder: Path, name: str) -> Path | None:
 def _score_each_epoch(config: Config, batches: int) -> None:
     """spaCy scores at multiples of a step count only, so training must end on one."""
     training = config["training"]
-    limits = (training["max_steps"], training["max_epochs"] * batches)
-    if steps := min((limit for limit in limits if limit > 0), default=0):
+    if steps := count_steps(training, batches):
         epochs = max(1, round(steps / batches))
         interval = steps // epochs
         training |= {"max_epochs": 0, "max_steps": epochs * interval, "eval_frequency": interval}

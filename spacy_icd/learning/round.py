@@ -84,6 +84,12 @@ def count_batches(training: Mapping[str, Any], examples: Sequence[Any]) -> int:
     return sum(1 for _ in registry.resolve({"batcher": training["batcher"]})["batcher"](examples))
 
 
+def count_steps(training: Mapping[str, Any], batches: int) -> int | None:
+    """In all, with so many batches an epoch. None if there is no limit."""
+    limits = (training["max_steps"], training["max_epochs"] * batches)
+    return min((limit for limit in limits if limit > 0), default=None)
+
+
 def _learners(nlp: Language) -> list[Learner]:
     """The first callback to ask starts the round."""
     if nlp not in _ROUNDS:
@@ -102,7 +108,6 @@ def _plan(nlp: Language) -> Plan:
     ]
     known = known_types(nlp)
     check_round(given, known, "the training corpus", needs_triggers(our_components(nlp)))
-    limits = (training["max_steps"], training["max_epochs"] * count_batches(training, examples))
-    steps = min((limit for limit in limits if limit > 0), default=None)
+    steps = count_steps(training, count_batches(training, examples))
     dropout = training["dropout"] if isinstance(training["dropout"], float) else 0.0
     return Plan(Lessons(given, infer_checked(given, known), {}), examples, dropout, steps)

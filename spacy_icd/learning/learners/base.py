@@ -1,5 +1,6 @@
 """What teaching and rounds ask of a component."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,9 +48,13 @@ class Plan:
 class Learner(ABC):
     """Where a method takes `remembered`, that is the replay memory of the earlier components."""
 
+    # Set when a round starts.
+    plan: Plan
+
     def __init__(self, nlp: Language, component: Any) -> None:
         self.nlp = nlp
         self.component = component
+        self.replayed: list[Example] = []
 
     @property
     @abstractmethod
@@ -71,8 +76,10 @@ class Learner(ABC):
     def distil(self, weights: Weights) -> None:  # noqa: B027
         """Attach the model that the round began with as the teacher."""
 
-    def replay(self, batch_size: int) -> None:  # noqa: B027
+    def replay(self, batch_size: int) -> None:
         """Add the gradients of some remembered sentences to those of the coming step."""
+        batch = random.sample(self.replayed, min(batch_size, len(self.replayed)))
+        self.component.update(batch, drop=self.plan.dropout)
 
     @abstractmethod
     def finish_round(self, remember: Sequence[Strategy], remembered: Sequence[Record]) -> None:

@@ -1,7 +1,6 @@
 """How the event classifier learns."""
 
 import copy
-import random
 from collections.abc import Mapping, Sequence
 
 from ...classifier.component import EventClassifier
@@ -43,10 +42,6 @@ class ClassifierLearner(BagLearner):
         if trainer and earlier and trainer.moving[: len(earlier.tokens)].any():
             towers = copy.deepcopy(earlier) if trainer.moving[0] else earlier
             trainer.teacher = Teacher(towers, weights.predictions, weights.temperature)
-
-    def replay(self, batch_size: int) -> None:
-        batch = random.sample(self.replayed, min(batch_size, len(self.replayed)))
-        self.component.update(batch, drop=self.plan.dropout)
 
     def finish_round(
         self, remember: Sequence[memory.Strategy], remembered: Sequence[Record]

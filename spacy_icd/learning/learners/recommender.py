@@ -1,7 +1,6 @@
 """How the trigger recommender learns."""
 
 import copy
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -97,10 +96,6 @@ class RecommenderLearner(Learner):
         records = [*self.remembered, *self.records]
         teacher = make_teacher(self.nlp, self.component, self.before, records, weights)
         self.component.teacher = teacher
-
-    def replay(self, batch_size: int) -> None:
-        batch = random.sample(self.replayed, min(batch_size, len(self.replayed)))
-        self.component.update(batch, drop=self.plan.dropout)
 
     def finish_round(
         self, remember: Sequence[memory.Strategy], remembered: Sequence[Record]
