@@ -11,6 +11,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from spacy_icd import formats
+from spacy_icd.encoder.precision import on_onednn
 from spacy_icd.encoder.windows import batch_windows
 from spacy_icd.evaluation.metrics import evaluate
 from spacy_icd.pipelines import COMPONENTS, known_types
@@ -21,7 +22,7 @@ from .protocol import read_corpus
 
 @torch.no_grad()
 def time_bare(tokenizer: AutoTokenizer, model: AutoModel, texts: Sequence[str]) -> float:
-    """In the same length-sorted batches as ours."""
+    """With the same kernels and length-sorted batches as ours."""
     start = time.perf_counter()
     for batch in batch_windows(tokenizer(list(texts), truncation=True)["input_ids"]):
         model(**tokenizer.pad({"input_ids": batch}, return_tensors="pt"))
@@ -44,7 +45,8 @@ def main() -> None:
 
     nlp = spacy.load(options.pipeline)
     source = nlp.get_pipe("icd_encoder").source
-    bare = AutoTokenizer.from_pretrained(source), AutoModel.from_pretrained(source).eval()
+    model = on_onednn(AutoModel.from_pretrained(source).eval(), "float32")
+    bare = AutoTokenizer.from_pretrained(source), model
     texts = [one.text for one in random.Random(0).sample(test, options.texts)]
     ratios = [time_pipe(nlp, texts) / time_bare(*bare, texts) for _ in range(TURNS)]
     show(f"{len(known_types(nlp))} types", [{"times_a_bare_pass": median(ratios)}])
