@@ -51,8 +51,9 @@ def test_optimize_refuses_data_that_refitting_would_lose_by(final, tmp_path):
 
 
 def test_the_fastest_trial_within_the_drop_wins():
-    trials = [Trial("as it is", 80, 1), Trial("fair", 79.2, 2), Trial("poor", 78.9, 3)]
-    assert [best_of(trials, drop).variant for drop in (0, 1, 2)] == ["as it is", "fair", "poor"]
+    f1s = {"as it is": (80, 70), "fair": (79.2, 70), "poor": (78.9, 71), "unfair": (81, 67.5)}
+    trials = [Trial(name, *f1s[name], speed) for speed, name in enumerate(f1s)]
+    assert [best_of(trials, drop).variant for drop in (0, 1, 2, 3)] == list(f1s)
 
 
 @pytest.mark.parametrize("variant", [Variant("int8", 2, False), Variant("int8", 1, True)])

@@ -88,12 +88,12 @@ def optimize(
         records = training_records(data) if has_rounds(data) else formats.read(data, from_format)
         pipelines.check_output(output)
         search, trials = Search(pipelines.load(pipeline), records, data), []
-        print("Precision  Layers  Held-out F1  Texts a second")
+        print("Precision  Layers  Held-out F1  Mean by type  Texts a second")
         for trial in search.trials(max_drop):
-            (precision, depth, _), f1, speed = trial
-            print(f"{precision:<9}  {depth:>6}  {f1:>11.1f}  {speed:>14.1f}", flush=True)
+            (precision, depth, _), f1, type_f1, speed = trial
+            print(f"{precision:<9}{depth:>8}{f1:>13.1f}{type_f1:>14.1f}{speed:>16.1f}", flush=True)
             trials.append(trial)
-        variant, _, speed = best_of(trials, max_drop)
+        variant, *_, speed = best_of(trials, max_drop)
         pipelines.save(search.build(variant), output)
     print(
         f"Saved {variant.precision} with {variant.depth} layers to {output}: "

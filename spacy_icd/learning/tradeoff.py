@@ -18,12 +18,10 @@ from ..registry import CLASSIFIER, ENCODER, RECOMMENDER
 from ..sentences import batch_by_length
 from .teaching import teach
 
+PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 FOLDS, MAX_HELD_OUT = 3, 600
 # Each variant is timed on about this many characters.
 TIMED_CHARACTERS = 4_000
-# Quality falls with depth, so shallower variants aren't tried after one has lost this many times
-# what is allowed.
-_HOPELESS = 3
 
 
 class Variant(NamedTuple):
@@ -36,7 +34,12 @@ class Variant(NamedTuple):
 class Trial(NamedTuple):
     variant: Variant
     f1: float
+    # The mean over types. Fewer layers hurt the types with few examples first, which `f1` hides.
+    type_f1: float
     texts_a_second: float
+
+    def loss_against(self, first: "Trial") -> float:
+        return max(first.f1 - self.f1, first.type_f1 - self.type_f1)
 
 
 class Search:
@@ -79,18 +82,16 @@ class Search:
 
     def trials(self, max_drop: float) -> Iterator[Trial]:
         """The first is the pipeline as it is."""
-        yield (first := self._try(self.original))
-        precisions = [one for one in get_args(Precision) if one != self.original.precision]
-        fastest = first
-        for precision in filter(is_fast, precisions):
-            yield (trial := self._try(self.original._replace(precision=precision)))
-            if trial.f1 >= first.f1 - max_drop and trial.texts_a_second > fastest.texts_a_second:
-                fastest = trial
-        depth = self.original.depth
+        tried = []
+        for precision in dict.fromkeys([self.original.precision, *filter(is_fast, PRECISIONS)]):
+            tried.append(self._try(self.original._replace(precision=precision)))
+            yield tried[-1]
+        precision, depth, _ = best_of(tried, max_drop).variant
         shallower = {round(depth * share) for share in (1 / 4, 1 / 2, 3 / 4)} - {0, depth}
         for fewer in sorted(shallower, reverse=True):
-            yield (trial := self._try(Variant(fastest.variant.precision, fewer, True)))
-            if trial.f1 < first.f1 - _HOPELESS * max(1, max_drop):
+            yield (trial := self._try(Variant(precision, fewer, True)))
+            # Quality falls with depth, so a still shallower one could pass only by luck.
+            if trial.loss_against(tried[0]) > max_drop:
                 break
 
     def build(self, variant: Variant) -> Language:
@@ -115,17 +116,18 @@ class Search:
     def _try(self, variant: Variant) -> Trial:
         nlp = self._copy(variant)
         texts = next(batch_by_length(self.records, TIMED_CHARACTERS, lambda one: len(one.text)))
-        f1s: list[float] = []
+        f1s: list[tuple[float, float]] = []
         if self.is_new and not variant.is_refitted:
-            f1s = [_f1(nlp, held) for held in self._folds()]
+            f1s = [pair for held in self._folds() for pair in _f1s(nlp, held)]
         else:
             for held in self._folds():
                 gone = {one.text for one in held}
                 _refit(nlp, [one for one in self.records if one.text not in gone])
-                f1s.append(_f1(nlp, held))
+                f1s += _f1s(nlp, held)
             if not variant.is_refitted:
                 nlp = self._copy(variant)
-        return Trial(variant, mean(f1s), max(_speed(nlp, texts) for _ in range(2)))
+        f1, type_f1 = map(mean, zip(*f1s, strict=True))
+        return Trial(variant, f1, type_f1, max(_speed(nlp, texts) for _ in range(2)))
 
     def _folds(self) -> list[list[Record]]:
         """Each type is spread over them. Large data needs only one."""
@@ -137,7 +139,7 @@ class Search:
 
 
 def best_of(trials: Sequence[Trial], max_drop: float) -> Trial:
-    allowed = (one for one in trials if one.f1 >= trials[0].f1 - max_drop)
+    allowed = (one for one in trials if one.loss_against(trials[0]) <= max_drop)
     return max(allowed, key=lambda one: one.texts_a_second)
 
 
@@ -156,11 +158,13 @@ def _taught_texts(nlp: Language) -> set[int]:
     }
 
 
-def _f1(nlp: Language, records: Sequence[Record]) -> float:
-    """The mean over the components that have one."""
-    scores = evaluate(nlp, records)
-    parts = (part.get("all") for part in (scores, scores.get("sentences", {})))
-    return mean(one["f1"] for one in parts if one)
+def _f1s(nlp: Language, records: Sequence[Record]) -> Iterator[tuple[float, float]]:
+    """Over all events and by type, for each component that is scored."""
+    scores, present = evaluate(nlp, records), event_types(records)
+    for part in (scores, scores.get("sentences", {})):
+        if "all" in part:
+            by_type = [one["f1"] for name, one in part["types"].items() if name in present]
+            yield part["all"]["f1"], mean(by_type or [0])
 
 
 def _speed(nlp: Language, records: Sequence[Record]) -> float:
