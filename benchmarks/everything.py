@@ -12,6 +12,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -58,7 +59,7 @@ def run(interface: str, feature: str, *args: Any) -> None:
     process = subprocess.Popen([sys.executable, *map(str, args)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"{feature} failed")
+        raise RuntimeError(f"{feature} failed")
     row(interface, feature, time.perf_counter() - start, usage.ru_maxrss)
 
 
@@ -93,7 +94,7 @@ def in_python(pipeline: Path, inputs: Sequence[Path], document: str, scratch: Pa
         cache = nlp.get_pipe("icd_encoder").cache
         with measured("Python", f"predict {file.stem}"):
             share = encoder_share(lambda: sum(1 for _ in nlp.pipe(texts)))  # noqa: B023
-        print(f"{'':<9}of which the encoder: {share:.0%}")
+        print(f"{'':<9}of which the encoder: {share:.0%}", flush=True)
         for name, job in (("discover", spacy_icd.discover), ("teach", spacy_icd.teach)):
             cache.clear()
             with measured("Python", f"{name} {file.stem}"):
@@ -172,9 +173,10 @@ def main() -> None:
     ours = (subprocess.check_output([sys.executable, "-c", _OUR_IMPORT]) for _ in range(TURNS))
     row("Python", "of which the plugin", median(map(float, ours)))
     for lang, _, corpus in (one.partition("=") for one in options.corpora):
-        print(f"\n{lang}")
-        with TemporaryDirectory() as scratch:
-            benchmark(lang, Path(corpus), options, Path(scratch))
+        print(f"\n{lang}", flush=True)
+        # A process inherits its parent's peak memory, so each language gets a fresh one.
+        with TemporaryDirectory() as scratch, get_context("spawn").Pool(1) as pool:
+            pool.apply(benchmark, (lang, Path(corpus), options, Path(scratch)))
 
 
 if __name__ == "__main__":

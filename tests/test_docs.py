@@ -42,9 +42,9 @@ def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, mon
         words = shlex.split(line)
         if words[1:3] == ["icd", "review"] and "--export" not in words:
             icd(*words[2:], "--export", "none.jsonl")
-            fines = [record(f"The {who} was fined.", Fine="fined") for who in ("bank", "firm")]
+            new = [record(f"The {who} closed.", Closure="closed") for who in ("bank", "firm")]
             with serving(Path(words[3])) as client:
-                ok(client.post("/api/teach", json={"records": fines}))
+                ok(client.post("/api/teach", json={"records": new}))
         elif words[1] == "icd":
             icd(*words[2:])
         else:
@@ -53,7 +53,7 @@ def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, mon
             # A folder by the default encoder's name is taken before the hub's.
             (tmp_path / default_encoder("en")).parent.mkdir()
             (tmp_path / default_encoder("en")).symlink_to(encoder)
-    assert "Fine" in (tmp_path / "training" / "report.md").read_text("utf-8")
+    assert "Closure" in (tmp_path / "training" / "report.md").read_text("utf-8")
     (code,) = blocks(TUTORIAL, "python")
     assert python("-c", code).splitlines() == promised(code)
 
