@@ -55,7 +55,9 @@ def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, mon
             (tmp_path / default_encoder("en")).symlink_to(encoder)
     assert "Closure" in (tmp_path / "training" / "report.md").read_text("utf-8")
     (code,) = blocks(TUTORIAL, "python")
-    assert python("-c", code).splitlines() == promised(code)
+    # The tiny encoder may accept more than the real one.
+    for printed, line in zip(python("-c", code).splitlines(), promised(code), strict=True):
+        assert line.strip("[]") in printed
 
 
 @pytest.mark.parametrize(
