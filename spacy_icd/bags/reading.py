@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from spacy.tokens import Doc, Span
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from ..encoder.component import Encoder
+from ..pooling import Pooling
 from ..sentences import CHUNK_TOKENS, batch_by_length, by_sentence, token_offsets
 from ..words import default_words, stop_word_test
 
@@ -72,9 +72,7 @@ def _words(sentence: Span, states: Tensor) -> Words:
     token_starts, token_ends = token_offsets(sentence)
     firsts = np.searchsorted(token_ends, starts, side="right")
     stops = np.searchsorted(token_starts, ends)
-    tokens = np.arange(len(states))
-    members = (firsts[:, None] <= tokens) & (tokens < stops[:, None])
-    vectors = normalize(torch.from_numpy(members.astype(np.float32)) @ states, dim=1)
+    vectors = Pooling(firsts, stops, states).vectors
     texts = [text[start:end] for start, end in kept]
     shift = sentence.start
     return Words(sentence, starts, ends, firsts + shift, stops + shift, texts, vectors)

@@ -14,7 +14,7 @@ from torch import Tensor
 from ..labels import merged_names
 from ..records import Record, Trigger, digest, event_of
 from ..sentences import split_sentences
-from ..triggers.candidates import Pooling, join
+from ..triggers.candidates import join
 from ..triggers.component import TriggerRecommender
 from ..triggers.model import TriggerModel
 
@@ -213,7 +213,7 @@ def _samples(
         best = torch.nn.functional.pad(scores, (0, 2)).topk(2).values
         gaps = (best[:, 0] - best[:, 1]).tolist()
         for (name, record), vector, gap in zip(
-            marked, Pooling(spans, states).vectors, gaps, strict=True
+            marked, spans.pooling(states).vectors, gaps, strict=True
         ):
             samples[name].append(Sample(record, vector, gap))
     return samples

@@ -7,11 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from spacy.tokens import Span
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
+from ..pooling import Pooling
 from ..records import Trigger
 from ..sentences import token_offsets
 from ..words import Word, WordSource
@@ -39,28 +38,8 @@ class Spans(NamedTuple):
     def take(self, rows: np.ndarray | list[int]) -> "Spans":
         return Spans(self.starts[rows], self.ends[rows], self.shapes[rows])
 
-    def members(self) -> tuple[np.ndarray, np.ndarray]:
-        """Every pair of a span and one of its tokens, as two arrays."""
-        lengths = self.ends - self.starts
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        return owners, np.arange(len(owners)) + (self.ends - np.cumsum(lengths))[owners]
-
-
-class Pooling:
-    """Sums token rows over spans, scaled so that the spans' own vectors have unit length."""
-
-    def __init__(self, spans: Spans, states: Tensor) -> None:
-        owners, self._tokens = map(torch.from_numpy, spans.members())
-        self._firsts = torch.searchsorted(owners, torch.arange(len(spans.starts)))
-        sums = embedding_bag(self._tokens, states, self._firsts, mode="sum")
-        scales = 1 / sums.norm(dim=1).clamp(min=1e-6)
-        self._weights = scales[owners]
-        self.vectors = sums * scales[:, None]
-
-    def __call__(self, by_token: Tensor) -> Tensor:
-        return embedding_bag(
-            self._tokens, by_token, self._firsts, mode="sum", per_sample_weights=self._weights
-        )
+    def pooling(self, states: Tensor) -> Pooling:
+        return Pooling(self.starts, self.ends, states)
 
 
 class Placement(NamedTuple):

@@ -13,7 +13,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from .candidates import Pooling, Spans
+from .candidates import Spans
 from .exemplars.calibration import confidence
 from .exemplars.saving import read_exemplars, write_exemplars
 from .exemplars.store import Exemplars
@@ -164,7 +164,7 @@ class TriggerModel:
         shares = torch.ones(len(spans.starts), len(labels))
         for column, label in enumerate(labels):
             if len(corrected := self.exemplars.corrections.get(label, shares[:0])):
-                closest = Pooling(spans, states)(states @ corrected.T).amax(1)
+                closest = spans.pooling(states)(states @ corrected.T).amax(1)
                 shares[:, column] = ((VETO_AT - closest) / (VETO_AT - VETO_FROM)).clamp(0, 1)
         return shares
 

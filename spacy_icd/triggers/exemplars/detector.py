@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...pooling import members
 from ..candidates import Spans
 from . import svm
 from .calibration import HeldOut
@@ -47,7 +48,7 @@ def explain_away(strengths: Tensor, spans: Spans) -> Tensor:
 
     Otherwise a trigger's runners-up would all be that trigger with a neighbour stuck to it.
     """
-    owners, tokens = map(torch.from_numpy, spans.members())
+    owners, tokens = members(spans.starts, spans.ends)
     best = strengths.amax(1).clamp(min=0)
     by_token = torch.zeros(spans.ends.max(initial=0)).scatter_reduce(
         0, tokens, best[owners], "amax"

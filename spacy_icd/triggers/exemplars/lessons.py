@@ -11,7 +11,7 @@ from torch import Tensor
 from ...labels import merged_names
 from ...records import Record, digest
 from ...vectors import quantize, unit_vectors
-from ..candidates import Candidates, Pooling, Shape
+from ..candidates import Candidates, Shape
 
 NEAR_OVERLAP = 0.25
 
@@ -142,7 +142,7 @@ def make_lesson(
     for special in _roles_by_row(record, candidates).values():
         keep[list(special)] = True
     kept = np.flatnonzero(keep)
-    rows = make_rows(Pooling(candidates.spans.take(kept), states).vectors)
+    rows = make_rows(candidates.spans.take(kept).pooling(states).vectors)
     starts, ends = (offsets[kept].tolist() for offsets in candidates.offsets)
     rows["text"] = digest(record.text)
     rows["span"] = _span_keys(record, candidates, kept.tolist())

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..candidates import Pooling, Spans
+from ..candidates import Spans
 from .calibration import suggestion_strength
 from .detector import Detector, explain_away
 from .expansions import PRIORS, Panel
@@ -55,7 +55,7 @@ class Exemplars:
 
     def strengths(self, states: Tensor, spans: Spans) -> Tensor:
         """The evidence for each span and type."""
-        pool = Pooling(spans, states)
+        pool = spans.pooling(states)
         # A span's cosines are sums of its tokens', so the large products are per token.
         margins = self._panel.margins(
             pool.vectors, PRIORS[spans.shapes], lambda others: pool(states @ others.T)
