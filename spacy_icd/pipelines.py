@@ -128,7 +128,7 @@ def exists(name: str | Path) -> bool:
 def load(name: str | Path) -> Language:
     """Open a folder, an installed package or `blank:LANG`."""
     if str(name).startswith(_BLANK):
-        return load_to_teach(name)
+        return blank(str(name).removeprefix(_BLANK))
     if not exists(name):
         raise ValueError(f"{name} is no pipeline. Give its folder, its package or blank:LANG.")
     try:

@@ -15,7 +15,7 @@ from safetensors import SafetensorError
 from .records import digest
 from .writing import replacing, restore, write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 STATE = "state.json"
 
 

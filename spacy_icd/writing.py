@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,25 +46,17 @@ def write_json(path: Path, data: Any) -> None:
         draft.write_text(json.dumps(data, ensure_ascii=False, indent=1), encoding="utf-8")
 
 
-def claimed(target: Path) -> AbstractContextManager[None]:
-    """Keep other runs from replacing `target`, as while it is read and changed."""
-    return _locked(_beside(target.resolve(), "lock"), target)
-
-
-def exclusive(folder: Path) -> AbstractContextManager[None]:
-    """Keep other runs out of a folder that is changed in place."""
-    return _locked(folder / ".lock", folder)
-
-
 @contextmanager
-def _locked(path: Path, output: Path) -> Iterator[None]:
+def claimed(target: Path) -> Iterator[None]:
+    """Keep other runs from replacing `target`, as while it is read and changed."""
+    path = _beside(target.resolve(), "lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     # One object for each path, so that a thread may take the lock that it already holds.
     lock = FileLock(path, blocking=False, is_singleton=True)
     try:
         lock.acquire()
     except Timeout:
-        raise ValueError(f"another run is writing to {output}. Wait, or name another.") from None
+        raise ValueError(f"another run is writing to {target}. Wait, or name another.") from None
     try:
         yield
     finally:

@@ -95,6 +95,7 @@ def test_each_method_finds_the_number_of_clusters(method):
     assert set(clustering.cluster(vectors[gold == 5], method, 5)) - {-1} == {0}
 
 
+@pytest.mark.filterwarnings("error")
 @settings(max_examples=25)
 @given(st.integers(5, 30), st.integers(1, 4), st.sampled_from(list(clustering.METHODS)))
 def test_no_small_heap_breaks_the_clustering(size, distinct, method):

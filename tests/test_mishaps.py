@@ -63,7 +63,7 @@ def files(path):
 
 
 def leftovers():
-    return [one for one in Path().rglob(".*") if one.name != ".lock"]
+    return list(Path().rglob(".*"))
 
 
 @pytest.fixture

@@ -137,7 +137,7 @@ def test_spacy_train_names_a_missing_file(encoder, tmp_path):
 
 def test_other_work_in_the_output_is_not_overwritten(command, data, tmp_path):
     icd(*command(data, *QUICK))
-    with FileLock(tmp_path / "out" / ".lock"):
+    with FileLock(tmp_path / "out" / ".model-final.lock"):
         assert "another run" in icd_error(*command(data, *QUICK))
     final = tmp_path / "out" / "model-final"
     icd("teach", final, sample_path(3), "--output", final)
@@ -197,11 +197,14 @@ def only(records, name):
 def test_a_round_keeps_what_was_taught(train, blank, tmp_path, memory_size):
     nlp = blank(memory_size=memory_size)
     nlp.add_pipe("sentencizer", first=True)
+    nlp.meta |= {"name": "news", "license": "CC BY 4.0"}
     spacy_icd.teach(nlp, sample(1))
     nlp.to_disk(tmp_path / "taught")
     write_lines(tmp_path / "data" / "round-1.train.jsonl", unchecked(sample(2)))
     after = train(tmp_path / "data", "--base", tmp_path / "taught")
     assert after.pipe_names == nlp.pipe_names and len(recommender(after).labels) == 4
+    assert (after.meta["name"], after.meta["license"]) == ("news", "CC BY 4.0")
+    assert len(after.meta["labels"]["trigger_recommender"]) == 4
     assert f1(after, sample(1, "test")) >= f1(nlp, sample(1, "test")) - 2
 
 

@@ -12,8 +12,8 @@ from spacy_icd import pipelines
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
-def test_a_pipeline_of_each_format_opens_predicts_and_learns(folder, tmp_path):
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("release-*")), ids=lambda path: path.name)
+def test_a_pipeline_of_each_release_opens_predicts_and_learns(folder, tmp_path):
     nlp = spacy.load(folder / "pipeline")
     expected = read_lines(folder / "expected.jsonl")
     assert any(one["events"] for one in expected)
@@ -32,7 +32,7 @@ def test_a_pipeline_of_each_format_opens_predicts_and_learns(folder, tmp_path):
 
 def test_a_workspace_of_format_1_opens_whole(tmp_path):
     workspace = shutil.copytree(FIXTURES / "workspace-1", tmp_path / "workspace")
-    shutil.copytree(FIXTURES / "format-2" / "pipeline", workspace / "base")
+    shutil.copytree(FIXTURES / "release-0.2.0" / "pipeline", workspace / "base")
     icd(
         "review", workspace, "--export", tmp_path / "a.jsonl", "--export-pipeline", tmp_path / "out"
     )

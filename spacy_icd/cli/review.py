@@ -34,7 +34,7 @@ def review(
     from .. import formats, pipelines, writing
     from ..extras import extra
     from ..review.model import Model
-    from ..review.workspace import Workspace
+    from ..review.workspace import DATABASE, Workspace
 
     with plain_errors(), ExitStack() as stack:
         use_gpu(gpu_id)
@@ -43,7 +43,7 @@ def review(
             server = extra("spacy_icd.review.server", "review")
             listener = stack.enter_context(server.listen(host, port, token))
         if is_serving or pipeline:
-            stack.enter_context(writing.exclusive(folder))
+            stack.enter_context(writing.claimed(folder / DATABASE))
         workspace = Workspace(folder)
         if pipeline and not workspace.start_from(pipeline, encoder):
             print(f"{folder} goes on with its own pipeline, so --pipeline is not used.")

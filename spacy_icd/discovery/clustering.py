@@ -57,13 +57,16 @@ def check_method(method: str) -> None:
 def cluster(vectors: np.ndarray, method: str, min_size: int, size: int | None = None) -> np.ndarray:
     """Each unit vector's group, counted from 0, or STRAY. `size` fixes the number of groups."""
     sample = np.sort(np.random.RandomState(0).permutation(len(vectors))[:_SAMPLE])
+    # Different texts may share their novel sentence.
+    n_distinct = len(np.unique(vectors[sample], axis=0))
+    if n_distinct == 1:
+        return np.zeros(len(vectors), np.int64)
     width = int(np.clip(0.6 * len(sample) ** 0.5, 10, 48))
     reduction = PCA(min(width, *vectors[sample].shape), random_state=0).fit(vectors[sample])
     points = normalize(reduction.transform(vectors))
     if grouping := METHODS[method]:
-        found = grouping(
-            points[sample], min(size or _best_size(points[sample], min_size), len(sample))
-        )
+        wanted = size or _best_size(points[sample], min_size, n_distinct)
+        found = grouping(points[sample], min(wanted, n_distinct))
     else:
         found = _dbscan(points[sample], min_size)
     if (found == STRAY).all():
@@ -84,9 +87,9 @@ def centres(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return np.stack([points[groups == one].mean(0) for one in np.unique(groups[groups != STRAY])])
 
 
-def _best_size(points: np.ndarray, min_size: int) -> int:
+def _best_size(points: np.ndarray, min_size: int, n_distinct: int) -> int:
     """By the silhouette of k-means, where a text in too small a group counts as undecided."""
-    most = min(MAX_CLUSTERS, len(points) // min_size, round(1.2 * len(points) ** 0.5))
+    most = min(MAX_CLUSTERS, n_distinct, len(points) // min_size, round(1.2 * len(points) ** 0.5))
     if most < 2:
         return 1
     sizes = np.unique(np.geomspace(2, most, 24).round().astype(int)).tolist()

@@ -254,7 +254,7 @@ class Encoder(Stored):
 
     def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
         if state["layers"] is not None:
-            # Format 1 knew no other.
+            # Release 0.1.0 knew no other.
             precision = state.get("precision", "float32")
             model = self._load_compressed(folder) if precision == "int8" else self._load(folder)
             self._network = Network(model, state["layers"], self.cache)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from io import StringIO
 from pathlib import Path
 from typing import IO
 
@@ -39,10 +40,21 @@ def train_classifier(
     _score_each_epoch(config, count_batches(config.interpolate()["training"], records))
     with replacing(best) as draft:
         # spaCy writes its best epoch under the draft's name, or the last if nothing is scored.
-        log = log or sys.stdout
-        train(init_nlp(config), draft.parent, stdout=log, stderr=log)
+        shown = _WithoutDraftPath(log or sys.stdout)
+        train(init_nlp(config), draft.parent, stdout=shown, stderr=shown)
     performance = json.loads((best / "meta.json").read_bytes())["performance"]
     return best, 100 * performance["types_f"] if dev_file else None
+
+
+class _WithoutDraftPath(StringIO):
+    """spaCy's log ends by naming the folder that it saved to, which is gone by then."""
+
+    def __init__(self, log: IO[str]) -> None:
+        super().__init__()
+        self.log = log
+
+    def write(self, text: str) -> int:
+        return 0 if "Saved pipeline" in text else self.log.write(text)
 
 
 def _find(folder: Path, name: str) -> Path | None:

@@ -160,11 +160,11 @@ def relabelled(
             {one._replace(type=names[one.type]) for one in triggers if one.type in names}
             for triggers in (record.triggers, record.rejected)
         )
-        checked = merged_names(record.checked, record.types, sources)
+        checked = merged_names(record.looked_for, record.types, sources)
         if kept_for:
-            result.append(
-                _rebuilt(record, events, rejected, checked).changed(**{KEPT_FOR: kept_for})
-            )
+            new = _rebuilt(record, events, rejected, checked).changed(**{KEPT_FOR: kept_for})
+            new["events"] += [{"type": name} for name in kept_for if name not in new.types]
+            result.append(new)
     return result
 
 

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.strings import StringStore
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
-from spacy.util import dict_to_dot, load_config, load_model_from_config, registry
+from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_config, registry
 from thinc.api import Config
 from wasabi import msg
 
@@ -102,16 +102,19 @@ def train_round(config: Config, output: Path, log: IO[str] | None = None) -> Lan
     """The two steps of `spacy train`, with one save at the end and not one at each evaluation."""
     log = log or StringIO()
     nlp = init_nlp(config)
+    if previous := config["components"][ENCODER].get("source"):
+        # spaCy sources no name, licence or credits.
+        nlp.meta = load_meta(Path(previous) / "meta.json") | {"performance": {}}
     train(nlp, stdout=log, stderr=log)
     hook = {"hook": nlp.config.interpolate()["training"]["before_to_disk"]}
     if before_to_disk := registry.resolve(hook)["hook"]:
         nlp = before_to_disk(nlp)
-    save(nlp, output, _strings_before(config))
+    save(nlp, output, _strings_before(previous, config["nlp"]["lang"]))
     return nlp
 
 
-def _strings_before(config: Config) -> StringStore:
+def _strings_before(previous: str | None, lang: str) -> StringStore:
     """The string store without the words of this round's texts."""
-    if source := config["components"][ENCODER].get("source"):
-        return StringStore().from_disk(Path(source) / "vocab" / "strings.json")
-    return spacy.blank(config["nlp"]["lang"]).vocab.strings
+    if previous:
+        return StringStore().from_disk(Path(previous) / "vocab" / "strings.json")
+    return spacy.blank(lang).vocab.strings

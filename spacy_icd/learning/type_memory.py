@@ -1,14 +1,13 @@
 """The classifier's replay memory, for the types of which the recommender keeps no sentence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 
 from ..classifier.component import EventClassifier
 from ..classifier.model import ClassifierModel
 from ..classifier.scoring import key_logits
-from ..labels import merged_names
 from ..records import Record, digest
 from .memory import KEPT_FOR, SOURCE
 
@@ -45,22 +44,6 @@ def top_up(
         for turn in range(min(size - filled[name], len(ranked))):
             memory.append(ranked.pop(-(turn % 2)))
     return memory
-
-
-def relabelled(
-    memory: Iterable[Record], sources: Mapping[str, Collection[str]], size: int
-) -> list[Record]:
-    """Under new names, each standing for some old ones, and with `size` places for each."""
-    names = {old: new for new, olds in sources.items() for old in olds}
-    filled: Counter[str] = Counter()
-    result = []
-    for record in memory:
-        if (name := names.get(record[KEPT_FOR][0])) and filled[name] < size:
-            filled[name] += 1
-            checked = merged_names(record.looked_for, record.types, sources)
-            changes = {"events": [{"type": name}], "checked_types": checked, KEPT_FOR: [name]}
-            result.append(record.changed(**changes))
-    return result
 
 
 def _best_sentences(

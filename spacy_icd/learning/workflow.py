@@ -17,7 +17,7 @@ from ..pipelines import known_types, load, needs_triggers, our_components
 from ..records import digest
 from ..registry import ENCODER
 from ..storage import contents
-from ..writing import exclusive, replacing, restore, write_json
+from ..writing import claimed, replacing, restore, write_json
 from .round_files import RoundFiles, read_rounds
 from .training import round_config, train_round
 
@@ -40,7 +40,7 @@ def run_rounds(data: Path, output: Path, config: Config, base: str | None = None
     )
     config = config.copy()
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
-    with exclusive(output):
+    with claimed(output / FINAL):
         _check_final(output)
         scores = []
         for files in rounds:

@@ -25,7 +25,7 @@ class Workspace:
         """Before anything is written."""
         if (folder / BASE).is_dir() and (folder / DATABASE).is_file():
             return
-        own = (DATABASE, f".{BASE}", ".lock", ".DS_Store")
+        own = (DATABASE, f".{BASE}", f".{DATABASE}", ".DS_Store")
         if folder.is_file() or any(not path.name.startswith(own) for path in folder.glob("*")):
             raise ValueError(f"{folder} is neither a workspace nor empty. Name a new folder.")
         if not pipeline:

@@ -78,8 +78,8 @@ class Learner(ABC):
 
     def replay(self, batch_size: int) -> None:
         """Add the gradients of some remembered sentences to those of the coming step."""
-        batch = random.sample(self.replayed, min(batch_size, len(self.replayed)))
-        self.component.update(batch, drop=self.plan.dropout)
+        if batch := random.sample(self.replayed, min(batch_size, len(self.replayed))):
+            self.component.update(batch, drop=self.plan.dropout)
 
     @abstractmethod
     def finish_round(self, remember: Sequence[Strategy], remembered: Sequence[Record]) -> None:

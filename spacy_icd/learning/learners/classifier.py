@@ -25,7 +25,7 @@ class ClassifierLearner(BagLearner):
 
     def relabel(self, sources: Mapping[str, Sequence[str]]) -> Change:
         size = self.component.settings.memory_size
-        kept = type_memory.relabelled(self.component.memory, sources, size)
+        kept = memory.relabelled(self.component.memory, sources, size)
         return super().relabel(sources)._replace(memory=kept)
 
     def start_round(self, plan: Plan, remembered: Sequence[Record]) -> None:

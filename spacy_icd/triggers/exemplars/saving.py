@@ -87,7 +87,7 @@ def read_exemplars(state: dict[str, Any] | None, folder: Path) -> Exemplars:
 
     def used(prefix: str) -> np.ndarray:
         if prefix.endswith("faint") and f"{prefix}.span" not in arrays:
-            return rows[:0]  # Format 1 keeps faint rows among the hard ones.
+            return rows[:0]  # Release 0.1.0 kept faint rows among the hard ones.
         spans = arrays[f"{prefix}.span"].tolist()
         found = select(rows, np.array([places[span] for span in spans], np.int64))
         found["role"] = arrays[f"{prefix}.role"]
