@@ -10,6 +10,7 @@ from serving import serving
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 import spacy_icd
+from spacy_icd.learning import tradeoff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -37,6 +38,17 @@ def encoder(tmp_path_factory):
     model.save_pretrained(folder)
     BertTokenizer({piece: number for number, piece in enumerate(vocab)}).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture
+def steady_clock(monkeypatch):
+    """With a tiny encoder, noise would decide which variant `optimize` finds the fastest."""
+
+    def seconds(nlp, records):
+        network = nlp.get_pipe("icd_encoder").network
+        return network.read[-1] * {"float32": 1, "bfloat16": 0.6, "int8": 0.4}[network.arithmetic]
+
+    monkeypatch.setattr(tradeoff, "_seconds", seconds)
 
 
 @pytest.fixture

@@ -81,6 +81,7 @@ def train(encoder, tmp_path):
 
 def test_the_workflow_trains_it_alone_from_types(encoder, tmp_path):
     output = run_project("classifier", output=tmp_path, encoder=encoder, lang="zh")
+    assert "draft" not in output
     nlp = spacy.load(tmp_path / "classifier" / "model-best")
     assert nlp.pipe_names == ["icd_encoder", "event_classifier"]
     f1 = sentence_f1(nlp, spacy_icd.read(SAMPLE / "zh" / "dev.jsonl"))

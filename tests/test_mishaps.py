@@ -75,6 +75,7 @@ def pipeline(blank, tmp_path, monkeypatch):
     return tmp_path / "pipeline"
 
 
+@pytest.mark.usefixtures("steady_clock")
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_full_disk_or_a_kill_leaves_the_old_output(name, pipeline, encoder, tmp_path):
     for file in ("round-1.train.jsonl", "train.jsonl"):

@@ -36,9 +36,11 @@ def final(trained):
     return trained / "model-final"
 
 
+@pytest.mark.usefixtures("steady_clock")
 def test_optimize_prints_the_trade_off_and_saves_an_ordinary_pipeline(final, tmp_path):
     output = icd("optimize", final, sample_path(3, "test"), "-o", tmp_path, "--max-drop", "5")
     assert "float32         2" in output and "int8            2" in output and "  1  " in output
+    assert "Saved int8 with 2 layers" in output and "2.5 times as fast" in output
     assert f1(spacy.load(tmp_path), sample(3, "test")) > 60
 
 

@@ -116,6 +116,7 @@ def package(
     """Build a pipeline's wheel, with no training text or local paths in it."""
     from ..learning.shipping import build_plugin_wheel, build_wheel
 
+    print("Building the wheel. Compressing a full-size encoder takes a minute or two.", flush=True)
     with plain_errors():
         wheel = build_wheel(pipeline, output, name, version, with_memory)
         beside = plugin and build_plugin_wheel(plugin, output)

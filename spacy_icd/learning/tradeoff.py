@@ -4,7 +4,8 @@ import copy
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from statistics import mean
+from functools import cached_property
+from statistics import mean, median
 from typing import NamedTuple, get_args
 
 from spacy.language import Language
@@ -20,8 +21,8 @@ from .teaching import teach
 
 PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 FOLDS, MAX_HELD_OUT = 3, 600
-# Each variant is timed on about this many characters.
-TIMED_CHARACTERS = 4_000
+# Each variant is timed on about this many characters, so many times.
+TIMED_CHARACTERS, TURNS = 2_000, 3
 
 
 class Variant(NamedTuple):
@@ -115,7 +116,6 @@ class Search:
 
     def _try(self, variant: Variant) -> Trial:
         nlp = self._copy(variant)
-        texts = next(batch_by_length(self.records, TIMED_CHARACTERS, lambda one: len(one.text)))
         f1s: list[tuple[float, float]] = []
         if self.is_new and not variant.is_refitted:
             f1s = [pair for held in self._folds() for pair in _f1s(nlp, held)]
@@ -127,7 +127,22 @@ class Search:
             if not variant.is_refitted:
                 nlp = self._copy(variant)
         f1, type_f1 = map(mean, zip(*f1s, strict=True))
-        return Trial(variant, f1, type_f1, max(_speed(nlp, texts) for _ in range(2)))
+        return Trial(variant, f1, type_f1, self._speed * self._speed_up(nlp, variant))
+
+    @cached_property
+    def _timed(self) -> list[Record]:
+        return next(batch_by_length(self.records, TIMED_CHARACTERS, lambda one: len(one.text)))
+
+    @cached_property
+    def _speed(self) -> float:
+        return len(self._timed) / min(_seconds(self.nlp, self._timed) for _ in range(TURNS))
+
+    def _speed_up(self, nlp: Language, variant: Variant) -> float:
+        """In turns with the original, since a machine's speed drifts by more than they differ."""
+        if variant == self.original:
+            return 1
+        texts = self._timed
+        return median(_seconds(self.nlp, texts) / _seconds(nlp, texts) for _ in range(TURNS))
 
     def _folds(self) -> list[list[Record]]:
         """Each type is spread over them. Large data needs only one."""
@@ -167,7 +182,8 @@ def _f1s(nlp: Language, records: Sequence[Record]) -> Iterator[tuple[float, floa
             yield part["all"]["f1"], mean(by_type or [0])
 
 
-def _speed(nlp: Language, records: Sequence[Record]) -> float:
+def _seconds(nlp: Language, records: Sequence[Record]) -> float:
     find_pipe(nlp, ENCODER).cache.clear()
     start = time.perf_counter()
-    return len(list(predict(nlp, records))) / (time.perf_counter() - start)
+    list(predict(nlp, records))
+    return time.perf_counter() - start
