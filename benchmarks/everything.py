@@ -3,30 +3,31 @@
 It needs Linux, for the memory. Nothing is cached from one row to the next.
 """
 
-import os
 import random
 import re
 import subprocess
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
-import httpx
 import spacy
 
 import spacy_icd
 from spacy_icd import formats
+from spacy_icd.classifier.towers import Towers
 from spacy_icd.encoder.layers import Layers
 from spacy_icd.records import Record
 
 from .common import ROOT, TURNS
+from .processes import ICD, review_server, run_python
 from .protocol import commonest_types, read_corpus, showing
 
 DOCUMENT_CHARACTERS = 100_000
@@ -39,8 +40,8 @@ print(time.perf_counter() - start)
 """
 
 
-def row(interface: str, feature: str, seconds: float, kilobytes: float | None = None) -> None:
-    memory = "" if kilobytes is None else f"{kilobytes / 2**20:6.1f} GB"
+def row(interface: str, feature: str, seconds: float, gigabytes: float | None = None) -> None:
+    memory = "" if gigabytes is None else f"{gigabytes:6.1f} GB"
     print(f"{interface:<9}{feature:<34}{seconds:8.2f} s{memory}", flush=True)
 
 
@@ -51,30 +52,27 @@ def measured(interface: str, feature: str, process: int | str = "self") -> Itera
     start = time.perf_counter()
     yield
     seconds, status = time.perf_counter() - start, Path(f"/proc/{process}/status").read_text()
-    row(interface, feature, seconds, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]))
+    row(interface, feature, seconds, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 2**20)
 
 
 def run(interface: str, feature: str, *args: Any) -> None:
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, args)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{feature} failed")
-    row(interface, feature, time.perf_counter() - start, usage.ru_maxrss)
+    row(interface, feature, *run_python(*args))
 
 
-def encoder_share(work: Callable[[], Any]) -> float:
-    seconds, inner = [], Layers.run
+@contextmanager
+def share_of(owner: type, method: str, name: str) -> Iterator[None]:
+    """Print how much of the block's time went into a method."""
+    seconds, inner = [], getattr(owner, method)
 
     def timed(*args: Any, **options: Any) -> Any:
         start, result = time.perf_counter(), inner(*args, **options)
         seconds.append(time.perf_counter() - start)
         return result
 
-    Layers.run, start = timed, time.perf_counter()
-    work()
-    Layers.run = inner
-    return sum(seconds) / (time.perf_counter() - start)
+    start = time.perf_counter()
+    with patch.object(owner, method, timed):
+        yield
+    print(f"{'':<9}{name}: {sum(seconds) / (time.perf_counter() - start):.0%}", flush=True)
 
 
 def in_python(pipeline: Path, inputs: Sequence[Path], document: str, scratch: Path) -> None:
@@ -92,9 +90,12 @@ def in_python(pipeline: Path, inputs: Sequence[Path], document: str, scratch: Pa
             records = spacy_icd.read(file)
         texts, nlp = [one.text for one in records], spacy.load(pipeline)
         cache = nlp.get_pipe("icd_encoder").cache
-        with measured("Python", f"predict {file.stem}"):
-            share = encoder_share(lambda: sum(1 for _ in nlp.pipe(texts)))  # noqa: B023
-        print(f"{'':<9}of which the encoder: {share:.0%}", flush=True)
+        with (
+            share_of(Towers, "forward", "the classifier's copy of its top layers"),
+            share_of(Layers, "run", "the encoder"),
+            measured("Python", f"predict {file.stem}"),
+        ):
+            sum(1 for _ in nlp.pipe(texts))
         for name, job in (("discover", spacy_icd.discover), ("teach", spacy_icd.teach)):
             cache.clear()
             with measured("Python", f"{name} {file.stem}"):
@@ -104,36 +105,25 @@ def in_python(pipeline: Path, inputs: Sequence[Path], document: str, scratch: Pa
 
 
 def by_command(pipeline: Path, inputs: Sequence[Path], scratch: Path) -> None:
-    icd = ["-m", "spacy", "icd"]
     for file in inputs:
-        run("CLI", f"convert {file.stem}", *icd, "convert", file, scratch / "converted.spacy")
+        run("CLI", f"convert {file.stem}", *ICD, "convert", file, scratch / "converted.spacy")
         for name, output in (("predict", "out.jsonl"), ("discover", file.stem), ("teach", "out")):
-            run("CLI", f"{name} {file.stem}", *icd, name, pipeline, file, "-o", scratch / output)
+            run("CLI", f"{name} {file.stem}", *ICD, name, pipeline, file, "-o", scratch / output)
 
 
 def over_http(pipeline: Path, inputs: Sequence[Path], scratch: Path) -> None:
-    workspace = scratch / "workspace"
-    command = [sys.executable, "-m", "spacy", "icd", "review", workspace, "--port", "0"]
     start = time.perf_counter()
-    with subprocess.Popen(
-        [*command, "--pipeline", pipeline], stdout=subprocess.PIPE, text=True
-    ) as server:
-        address = next(line for line in server.stdout if "http" in line).split()[-1]
+    with review_server(scratch / "workspace", "--pipeline", pipeline) as (client, server):
         row("HTTP", "start on a new workspace", time.perf_counter() - start)
-        hooks = {"response": [httpx.Response.raise_for_status]}
-        try:
-            with httpx.Client(base_url=address, timeout=None, event_hooks=hooks) as client:
-                for file in inputs:
-                    records = spacy_icd.read(file)
-                    # The server caches, so its texts are new each time.
-                    texts = [f"{one.text} {file.stem}" for one in records]
-                    with measured("HTTP", f"predict {file.stem}", server.pid):
-                        client.post("/api/predict", json={"texts": texts})
-                    with measured("HTTP", f"teach {file.stem}", server.pid):
-                        client.post("/api/teach", json={"records": records})
-                        client.post("/api/predict", json={"texts": ["."]})
-        finally:
-            server.kill()
+        for file in inputs:
+            records = spacy_icd.read(file)
+            # The server caches, so its texts are new each time.
+            texts = [f"{one.text} {file.stem}" for one in records]
+            with measured("HTTP", f"predict {file.stem}", server):
+                client.post("/api/predict", json={"texts": texts})
+            with measured("HTTP", f"teach {file.stem}", server):
+                client.post("/api/teach", json={"records": records})
+                client.post("/api/predict", json={"texts": ["."]})
 
 
 def benchmark(lang: str, corpus: Path, options: Namespace, scratch: Path) -> None:

@@ -4,8 +4,6 @@ It plots F1 against the texts reviewed, for the informative queue and for random
 """
 
 import random
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,6 +20,7 @@ from spacy_icd import formats
 from spacy_icd.records import Record, Trigger
 
 from .common import parser, show
+from .processes import ICD, review_server, run_python
 from .protocol import commonest_types, read_corpus, scores, showing
 
 POOL, TEST = 2_000, 500
@@ -35,21 +34,14 @@ def serving(options: Any, texts: Sequence[str]) -> Iterator[httpx.Client]:
     with TemporaryDirectory() as scratch:
         file, workspace = Path(scratch) / "texts.jsonl", Path(scratch) / "workspace"
         formats.write((Record(text=text) for text in texts), file)
-        command = [sys.executable, "-m", "spacy", "icd", "review", workspace, "--port", "0"]
-        command += ["--pipeline", f"blank:{options.lang}", "--encoder", options.encoder or ""]
+        pipeline = ["--pipeline", f"blank:{options.lang}", "--encoder", options.encoder or ""]
         # With something to export, the command makes the workspace and doesn't serve it.
         to_export = ["--export", Path(scratch) / "none.jsonl"]
-        subprocess.run([*command, "--add", file, *to_export], check=True, capture_output=True)
+        run_python(*ICD, "review", workspace, *pipeline, "--add", file, *to_export)
         if options.cache:
             (workspace / "cache.sqlite").symlink_to(options.cache.resolve())
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
-            address = next(line for line in run.stdout if "http" in line).split()[-1]
-            hooks = {"response": [httpx.Response.raise_for_status]}
-            try:
-                with httpx.Client(base_url=address, timeout=600, event_hooks=hooks) as client:
-                    yield client
-            finally:
-                run.kill()
+        with review_server(workspace) as (client, _):
+            yield client
 
 
 def answer(client: httpx.Client, item: dict[str, Any], gold: Record) -> Counter[str]:

@@ -1,9 +1,5 @@
 """The rounds protocol through `spacy project run incremental`, with its time and memory."""
 
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +7,7 @@ from typing import Any
 import spacy
 
 from .common import ROOT, parser, predict, show
+from .processes import run_python
 from .protocol import Episode, draw_episode, read_corpus
 
 
@@ -22,21 +19,13 @@ def run(options: Any, episode: Episode, seed: int, folder: Path) -> dict[str, fl
     variables = {"data": folder / "data", "output": folder / "out", "lang": options.lang}
     variables |= {"encoder": options.encoder} if options.encoder else {}
     variables |= {"components": options.components} if options.components else {}
-    command = [sys.executable, "-m", "spacy", "project", "run", "incremental", str(ROOT)]
+    command = ["-m", "spacy", "project", "run", "incremental", str(ROOT)]
     command += [f"--vars.{name}={value}" for name, value in variables.items()]
     command += [f"--vars.settings={settings}"]
-
-    start = time.perf_counter()
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit((folder / "log").read_text())
+    cost = run_python(*command)._asdict()
 
     nlp = spacy.load(folder / "out" / "model-final")
     nlp.get_pipe("icd_encoder").cache.file = options.cache or folder / "out" / "cache.sqlite"
-    cost = {"seconds": seconds, "peak_gb": usage.ru_maxrss / 1e6}
     predicted = predict(nlp, episode.open_test)
     sentences = {"sentence_f1": episode.sentence_f1(predicted)} if "cats" in predicted[0] else {}
     return episode.score(predicted) | sentences | cost
