@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from hashlib import blake2b
-from numbers import Real
 from typing import Any, NamedTuple, Self
 
 MAX_TEXT_LENGTH = 1_000_000
 RECORD_KEYS = ("text", "events", "checked_types", "rejected")
 EVENT_KEYS = ("type", "start", "end", "trigger")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+class Refusal(ValueError):
+    """Bad data, with its cause and remedy. Whoever knows its place adds that."""
 
 
 class Trigger(NamedTuple):
@@ -139,6 +143,15 @@ def type_name(value: Any) -> str:
     return value.strip()
 
 
+def whole(value: Any) -> int:
+    # Spreadsheets and data frames write 5 as "5.0" or "5E+00".
+    with suppress(ValueError):
+        if (number := float(str(value))).is_integer():
+            return int(number)
+    given = "nothing" if value is None else repr(value)
+    raise Refusal(f"an offset must be a whole number, not {given:.40}. Give both offsets.")
+
+
 def _checked_record(data: Any) -> dict[str, Any]:
     record = _object(data, RECORD_KEYS, '{"text": "...", "events": [...]}')
     text = record.get("text")
@@ -185,7 +198,7 @@ def _checked_event(data: Any, text: str) -> dict[str, Any]:
     event["type"] = type_name(event["type"])
     word = event.get("trigger")
     if "start" in event or "end" in event:
-        start, end = _offset(event, "start"), _offset(event, "end")
+        start, end = whole(event.get("start")), whole(event.get("end"))
     elif word is not None:
         start, end = _only_occurrence(word, text)
     else:
@@ -203,15 +216,6 @@ def _checked_event(data: Any, text: str) -> dict[str, Any]:
     if text[start:end].isspace():
         raise ValueError(f"the offsets {start}-{end} cover only white space. Correct them.")
     return {**event, "start": start, "end": end, "trigger": text[start:end]}
-
-
-def _offset(event: Mapping[str, Any], key: str) -> int:
-    value: Any = event.get(key)
-    if isinstance(value, str) and value.isdecimal():
-        return int(value)
-    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
-        raise ValueError(f'"{key}" must be a whole number, not {value!r}. Give both offsets.')
-    return int(float(value))
 
 
 def _only_occurrence(word: Any, text: str) -> tuple[int, int]:

@@ -39,6 +39,29 @@ OBJECTS = {
     "doccano-entities": {"text": TEXT, "entities": [ENTITY], "relations": []},
     "doccano-legacy": {"text": TEXT, "annotations": [ENTITY | {"user": n} for n in (1, 2)]},
     "prodigy": {"text": TEXT, "spans": [SPAN], "answer": "accept"},
+    "duee-offset-as-text": {
+        "text": TEXT,
+        "event_list": [{"event_type": "Dismiss", "trigger": "fired", "trigger_start_index": "5"}],
+    },
+    "fewfc-role-as-typed": {
+        "content": TEXT,
+        "events": [
+            {
+                "type": "Dismiss",
+                "mentions": [{"word": "fired", "span": [5, 10], "role": "Trigger "}],
+            }
+        ],
+    },
+    "phee-offset-with-point": {
+        "context": TEXT,
+        "annotations": [
+            {
+                "events": [
+                    {"event_type": "Dismiss", "Trigger": {"text": [["fired"]], "start": [[5.0]]}}
+                ]
+            }
+        ],
+    },
     "omnievent": {
         "text": TEXT,
         "events": [

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from itertools import count
 from threading import Timer
 
 import httpx
@@ -137,13 +138,14 @@ def test_fifty_kills_lose_no_acknowledged_save(workspace, tmp_path):
         add(client, *(f"Shop {number} hired a chief." for number in range(5_000)), types=["Hire"])
     for _ in range(50):
         with serving(workspace) as client, pytest.raises(httpx.TransportError):
-            Timer(rng.uniform(0, 0.06), client.process.kill).start()
-            while True:
+            for number in count():
                 item = find(client, "")
                 ok(decide(client, item, Hire="hired"))
                 saved.add(item["text"])
+                if number == 0:
+                    Timer(rng.uniform(0, 0.06), client.process.kill).start()
     icd("review", workspace, "--export", tmp_path / "all.jsonl")
-    assert len(saved) > 20 and saved <= {one["text"] for one in read_lines(tmp_path / "all.jsonl")}
+    assert len(saved) >= 50 and saved <= {one["text"] for one in read_lines(tmp_path / "all.jsonl")}
 
 
 def test_bad_requests_say_what_is_wrong_and_save_nothing(client):

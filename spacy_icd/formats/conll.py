@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..records import Record
+from ..records import Record, Refusal
 from .extras import packed, unpacked
-from .files import Refusal, layout, lines, parse_json, to_json, write_text
+from .files import layout, lines, parse_json, to_json, write_text
 from .tokens import UNSPACED, Tokenized
 
 # A comment with what tokens and tags can't say: the exact text, and the other keys.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..records import Record
+from ..records import Record, Refusal
 from .extras import packed, type_only, unpacked
-from .files import Refusal, converted, without, write_json_lines
+from .files import converted, without, write_json_lines
 from .offsets import UNIT_KEY, UTF16, Event, in_utf16, located, marked
 
 _LABEL_KEYS = ("label", "labels", "entities", "annotations", "cats")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..records import EVENT_KEYS, Record
+from ..records import EVENT_KEYS, Record, whole
 from .files import converted, without, write_json_lines
 
 
@@ -26,6 +26,7 @@ def _to_record(data: dict[str, Any]) -> dict[str, Any]:
 def _to_event(data: dict[str, Any]) -> dict[str, Any]:
     event = {"type": data["event_type"], **without(data, "event_type", "trigger_start_index")}
     if (start := data.get("trigger_start_index")) is not None:
+        start = whole(start)
         event |= {"start": start, "end": start + len(data["trigger"])}
     return event
 

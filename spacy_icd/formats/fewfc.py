@@ -25,14 +25,18 @@ def _to_record(data: dict[str, Any]) -> dict[str, Any]:
 
 def _to_events(data: dict[str, Any]) -> list[dict[str, Any]]:
     event = without(data, "mentions")
-    if arguments := [one for one in data["mentions"] if one["role"] != "trigger"]:
+    if arguments := [one for one in data["mentions"] if not _is_trigger(one)]:
         event["mentions"] = arguments
     located = [
         {**event, "start": one["span"][0], "end": one["span"][1], "trigger": one["word"]}
         for one in data["mentions"]
-        if one["role"] == "trigger"
+        if _is_trigger(one)
     ]
     return located or [event]
+
+
+def _is_trigger(mention: dict[str, Any]) -> bool:
+    return mention["role"].strip().lower() == "trigger"
 
 
 def _from_record(record: Record) -> dict[str, Any]:

@@ -13,16 +13,12 @@ from typing import IO, Any
 
 import chardet
 
-from ..records import MAX_TEXT_LENGTH, Record
+from ..records import MAX_TEXT_LENGTH, Record, Refusal
 from ..sentences import batch_by_length
 
 MAX_LINE_LENGTH, MAX_JSON_LENGTH = 200_000_000, 500_000_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 _SAMPLE_BYTES = 200_000
-
-
-class Refusal(ValueError):
-    """Bad data, with its cause and remedy. `layout` adds the place."""
 
 
 def suffix_of(path: Path) -> str:

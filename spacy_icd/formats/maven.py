@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..records import Record
-from .files import Refusal, json_objects, layout, without
-from .offsets import whole
+from ..records import Record, Refusal, whole
+from .files import json_objects, layout, without
 from .tokens import Tokenized
 
 

@@ -2,26 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
-from .files import Refusal
+from ..records import Refusal, whole
 
 UNIT_KEY = "offset_unit"
 CODE_POINTS, UTF16 = UNITS = ("code_points", "utf-16")
 
 Span = tuple[int, int]
 Event = dict[str, Any]
-
-
-def whole(value: Any) -> int:
-    # Spreadsheets and data frames write 5 as "5.0" or "5E+00".
-    with suppress(ValueError):
-        if (number := float(str(value))).is_integer():
-            return int(number)
-    given = "nothing" if value is None else repr(value)
-    raise Refusal(f"an offset must be a whole number, not {given:.40}. Give both offsets.")
 
 
 def marked(name: Any, start: Any, end: Any, words: Any = None) -> Event:

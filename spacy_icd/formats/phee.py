@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..records import Record
+from ..records import Record, whole
 from .files import converted, without
 
 
@@ -22,7 +22,8 @@ def _to_record(data: dict[str, Any]) -> dict[str, Any]:
 
 def _to_event(data: dict[str, Any], text: str) -> dict[str, Any]:
     """A trigger in fragments runs from the first to the last."""
-    fragments = sorted(zip(data["Trigger"]["start"][0], data["Trigger"]["text"][0], strict=True))
+    starts = map(whole, data["Trigger"]["start"][0])
+    fragments = sorted(zip(starts, data["Trigger"]["text"][0], strict=True))
     for start, words in fragments:
         if not text.startswith(words, start):
             raise ValueError(f"the trigger {words!r} is not at {start}")

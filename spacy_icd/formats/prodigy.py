@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..records import EVENT_KEYS, Record
+from ..records import EVENT_KEYS, Record, Refusal
 from .extras import is_predicted, packed, type_only, unpacked
-from .files import Refusal, converted, without, write_json_lines
+from .files import converted, without, write_json_lines
 from .offsets import UNIT_KEY, Event, located, marked, unit_of
 
 _ANSWERS = ("accept", "reject", "ignore")

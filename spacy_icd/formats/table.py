@@ -7,10 +7,10 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..records import EVENT_KEYS, Record
+from ..records import EVENT_KEYS, Record, Refusal, whole
 from . import event_table
-from .files import MAX_LINE_LENGTH, Refusal, layout, lines, without
-from .offsets import UNIT_KEY, Event, distinct, located, marked, whole
+from .files import MAX_LINE_LENGTH, layout, lines, without
+from .offsets import UNIT_KEY, Event, distinct, located, marked
 
 _HEADER_LINES = 50
 _NO_SEPARATOR = "\x1f"

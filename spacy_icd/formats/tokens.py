@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from .files import Refusal
-from .offsets import Event, Span, whole
+from ..records import Refusal, whole
+from .offsets import Event, Span
 
 # Scripts and punctuation that are written without spaces.
 UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef\U00020000-\U0003ffff"
