@@ -8,6 +8,7 @@ import numpy as np
 
 import spacy_icd
 from spacy_icd.discovery import search
+from spacy_icd.registry import MIN_CLUSTER_SIZE
 
 from .common import blank, show
 from .discovery import draw, open_set_options, read_located
@@ -34,7 +35,7 @@ def main() -> None:
             text = f"{record.text} {number}"
             copies.append((record.changed(text=text), finding._replace(passages=passages)))
         start = time.perf_counter()
-        clusters = search.sort_out(copies, detector, "gmm", None, search.MIN_SIZE)
+        clusters = search.sort_out(copies, detector, "gmm", None, MIN_CLUSTER_SIZE)
         gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         result = {
             "seconds": time.perf_counter() - start,

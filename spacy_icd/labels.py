@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from .records import Record, event_types, trigger_types
+from .records import Record, event_types, trigger_types, type_name
 
 STRAY_MARKS = 2
 MAX_TYPES = 5_000
@@ -37,6 +37,19 @@ def with_checked(records: Iterable[Record], assumed: Sequence[str]) -> list[Reco
         else record
         for record in records
     ]
+
+
+def sources_of(types: Iterable[str], changes: Mapping[str, str | None]) -> dict[str, list[str]]:
+    """Each name after the changes, with the types that it stands for. None removes a type."""
+    sources: dict[str, list[str]] = {}
+    for old in dict.fromkeys(types):
+        if (new := changes.get(old, old)) is not None:
+            sources.setdefault(type_name(new), []).append(old)
+    return sources
+
+
+def new_names(sources: Mapping[str, Collection[str]]) -> dict[str, str]:
+    return {old: new for new, olds in sources.items() for old in olds}
 
 
 def merged_names(

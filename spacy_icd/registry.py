@@ -16,6 +16,7 @@ ENCODER = "icd_encoder"
 RECOMMENDER = "trigger_recommender"
 CLASSIFIER = "event_classifier"
 NOVELTY = "novelty_detector"
+MIN_CLUSTER_SIZE = 5
 
 
 @Language.factory(

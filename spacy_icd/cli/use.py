@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..registry import MIN_CLUSTER_SIZE
 from .common import From, Gpu, Pipeline, Ray, Texts, check_distinct, plain_errors, use_gpu
 
 
@@ -45,7 +46,9 @@ def discover(
     output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
     method: Annotated[str | None, Option(help="gmm, kmeans, dbscan or hierarchical.")] = None,
     clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
-    min_size: Annotated[int, Option(min=2, help="The fewest texts in a cluster.")] = 5,
+    min_size: Annotated[
+        int, Option(min=2, help="The fewest texts in a cluster.")
+    ] = MIN_CLUSTER_SIZE,
     ray: Ray = None,
     from_format: From = None,
     gpu_id: Gpu = -1,

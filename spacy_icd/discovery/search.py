@@ -12,13 +12,12 @@ from ..documents import Novelty
 from ..novelty.component import NoveltyDetector
 from ..pipelines import find_pipe, our_components
 from ..records import Record, digest
-from ..registry import NOVELTY, RECOMMENDER
+from ..registry import MIN_CLUSTER_SIZE, NOVELTY, RECOMMENDER
 from ..streaming import run_batches
 from . import clustering
 from .clusters import Cluster, describe, event_vectors
 from .passages import Finding, Passage, find
 
-MIN_SIZE = 5
 _MAPPED = 2_000
 
 
@@ -57,7 +56,7 @@ def discover(
     *,
     method: str | None = None,
     n_clusters: int | None = None,
-    min_size: int = MIN_SIZE,
+    min_size: int = MIN_CLUSTER_SIZE,
     everything: bool = False,
     ray: str | None = None,
 ) -> Discovery:

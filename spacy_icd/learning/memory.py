@@ -11,7 +11,7 @@ import torch
 from spacy.language import Language
 from torch import Tensor
 
-from ..labels import merged_names
+from ..labels import merged_names, new_names
 from ..records import Record, Trigger, digest, event_of
 from ..sentences import split_sentences
 from ..triggers.candidates import join
@@ -149,7 +149,7 @@ def relabelled(
     memory: Iterable[Record], sources: Mapping[str, Collection[str]], size: int
 ) -> list[Record]:
     """Under new names, each standing for some old ones, and with `size` places for each."""
-    names = {old: new for new, olds in sources.items() for old in olds}
+    names = new_names(sources)
     filled: Counter[str] = Counter()
     result = []
     for record in memory:

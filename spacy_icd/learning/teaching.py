@@ -10,9 +10,9 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..labels import check_types, infer_checked, require_labels
+from ..labels import check_types, infer_checked, require_labels, sources_of
 from ..pipelines import known_types, needs_triggers, our_components
-from ..records import Record, event_types, parse_records, type_name
+from ..records import Record, event_types, parse_records
 from ..registry import CLASSIFIER
 from .learners import Learner, learners_of
 from .learners.base import Change, Lessons
@@ -69,19 +69,15 @@ def relabel(nlp: Language, changes: Mapping[str, str | None]) -> Report:
     learners, known = learners_of(nlp), known_types(nlp)
     if unknown := [label for label in changes if label not in known]:
         raise ValueError(f"the pipeline doesn't know {unknown}. Its types are {known}.")
-    names = {old: None if new is None else type_name(new) for old, new in changes.items()}
-    sources: dict[str, list[str]] = {}
-    for old in dict.fromkeys([*known, *(name for one in learners for name in one.mentioned)]):
-        if (new := names.get(old, old)) is not None:
-            sources.setdefault(new, []).append(old)
+    sources = sources_of([*known, *(name for one in learners for name in one.mentioned)], changes)
     report = _apply(learners, [learner.relabel(sources) for learner in learners])
     for component in our_components(nlp).values():
         newest = set(component.new_labels)
         component.new_labels = [new for new, olds in sources.items() if newest.issuperset(olds)]
     if classifier := our_components(nlp).get(CLASSIFIER):
-        described = classifier.descriptions.items()
-        renamed = ((names.get(old, old), description) for old, description in described)
-        classifier.descriptions = {new: description for new, description in renamed if new}
+        described = classifier.descriptions
+        renamed = sources_of(described, changes).items()
+        classifier.descriptions = {new: described[olds[-1]] for new, olds in renamed}
     return report
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from spacy.util import minibatch
 
-from ..labels import check_types, merged_names
+from ..labels import check_types, merged_names, new_names, sources_of
 from ..records import Record, digest, event_types, type_name
 from .database import Database
 
@@ -131,20 +131,14 @@ class Reviews:
         with self.database.transaction():
             if unknown := changes.keys() - set(types := self.types):
                 raise Conflict(f"The type {min(unknown)} was renamed or removed.")
-            names = {old: changes.get(old, old) for old in types}
-            names = {old: None if new is None else type_name(new) for old, new in names.items()}
-            sources: dict[str, list[str]] = {}
-            for old, new in names.items():
-                if new:
-                    sources.setdefault(new, []).append(old)
+            sources = sources_of(types, changes)
+            names = new_names(sources)
             self.database.run("DELETE FROM types")
             self.add_types(sources)
             for number, labels, outcomes in self.database.rows(
                 "SELECT id, labels, outcomes FROM reviews"
             ):
-                kept = [
-                    (names[old], right) for old, right in json.loads(outcomes) if names.get(old)
-                ]
+                kept = [(names[old], right) for old, right in json.loads(outcomes) if old in names]
                 self.database.run(
                     "UPDATE reviews SET labels = ?, outcomes = ? WHERE id = ?",
                     *(json.dumps(_renamed(json.loads(labels), sources)), json.dumps(kept), number),
@@ -152,7 +146,7 @@ class Reviews:
             self.database.run(
                 "UPDATE queue SET prediction = NULL, scored_at = -1 WHERE scored_at >= 0"
             )
-            done = {old: new for old, new in names.items() if old != new}
+            done = {old: names.get(old) for old in types if names.get(old) != old}
             self.database.run("INSERT INTO changes (relabel) VALUES (?)", json.dumps(done))
 
     def records(self) -> Iterator[Record]:
@@ -198,7 +192,7 @@ def _extra(record: Record) -> str:
 
 
 def _renamed(labels: dict[str, Any], sources: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-    names = {old: new for new, olds in sources.items() for old in olds}
+    names = new_names(sources)
 
     def renamed(key: str) -> dict[tuple[Any, ...], dict[str, Any]]:
         events = (

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from ...discovery import search
+from ...registry import MIN_CLUSTER_SIZE
 from ...sentences import batch_by_length
 from ..session import Session
 from ..worker import STEP_CHARACTERS
@@ -33,7 +34,7 @@ def discovery_routes(session: Session) -> APIRouter:
             found += zip(batch, search.findings(nlp, batch, detector, False), strict=True)
             progress.update(done=len(found))
             yield
-        clusters = search.sort_out(found, detector, detector.clustering, None, search.MIN_SIZE)
+        clusters = search.sort_out(found, detector, detector.clustering, None, MIN_CLUSTER_SIZE)
         progress.update(clusters=[one.to_dict(SHOWN) for one in clusters], problem=clusters.problem)
 
     @router.post("/discovery")
