@@ -46,9 +46,7 @@ def discover(
     output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
     method: Annotated[str | None, Option(help="gmm, kmeans, dbscan or hierarchical.")] = None,
     clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
-    min_size: Annotated[
-        int, Option(min=2, help="The fewest texts in a cluster.")
-    ] = MIN_CLUSTER_SIZE,
+    min_size: Annotated[int, Option(min=2, help="A cluster's fewest texts.")] = MIN_CLUSTER_SIZE,
     ray: Ray = None,
     from_format: From = None,
     gpu_id: Gpu = -1,
