@@ -52,6 +52,12 @@ def test_optimize_refuses_data_that_refitting_would_lose_by(final, tmp_path):
     assert "is a part of" in icd_error("optimize", final, part, "-o", tmp_path / "out")
 
 
+def test_no_variant_is_timed_on_a_cache(nlp, tmp_path):
+    nlp.get_pipe("icd_encoder").cache.file = tmp_path / "cache.sqlite"
+    first = next(Search(nlp, sample(2, "test"), "data").trials(1))
+    assert first.texts_a_second > 0 and not (tmp_path / "cache.sqlite").exists()
+
+
 def test_the_fastest_trial_within_the_drop_wins():
     f1s = {"as it is": (80, 70), "fair": (79.2, 70), "poor": (78.9, 71), "unfair": (81, 67.5)}
     trials = [Trial(name, *f1s[name], speed) for speed, name in enumerate(f1s)]

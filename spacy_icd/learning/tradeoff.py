@@ -64,7 +64,8 @@ class Search:
             raise ValueError(
                 f"{source} has the unknown types {', '.join(extra)}. Teach them first."
             )
-        self.nlp = nlp
+        # A copy has no cache on disk, which would flatter its speed.
+        self.nlp = copy.deepcopy(nlp)
         self.records = [
             one for one in with_checked(given, infer_checked(given, ())) if one.is_labelled
         ]
