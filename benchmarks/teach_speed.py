@@ -4,8 +4,6 @@ Pipelines of few and of many types take turns. Each is loaded from disk with an 
 """
 
 import random
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +17,7 @@ from spacy_icd import formats
 from spacy_icd.records import Record
 
 from .common import TURNS, blank, parser, time_pipe
+from .processes import ICD, run_python
 from .protocol import commonest_types, read_corpus, showing
 
 
@@ -39,10 +38,8 @@ def time_python(pipeline: Path, records: Sequence[Record], text: str) -> float:
 def time_command(pipeline: Path, records: Sequence[Record]) -> float:
     file = pipeline.with_suffix(".jsonl")
     formats.write(records, file)
-    command = ["spacy", "icd", "teach", pipeline, file, "--output", pipeline.with_suffix(".out")]
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
-    return time.perf_counter() - start
+    output = pipeline.with_suffix(".out")
+    return run_python(*ICD, "teach", pipeline, file, "--output", output).seconds
 
 
 def main() -> None:
