@@ -12,11 +12,11 @@ from typing import Any
 import spacy
 from spacy.cli._util import parse_config_overrides
 
-from spacy_icd import formats
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record, event_types
 from spacy_icd.evaluation.metrics import evaluate
-from spacy_icd.learning.classifier_workflow import train_classifier
-from spacy_icd.learning.training import fill_config
-from spacy_icd.records import Record, event_types
+from spacy_icd.training.classifier_workflow import train_classifier
+from spacy_icd.training.configs import fill_config
 
 from .common import ROOT, parser, show
 from .protocol import read_corpus

@@ -11,8 +11,8 @@ from spacy.language import Language
 
 import spacy_icd
 from spacy_icd import pipelines
-from spacy_icd.learning.training import fill_config, round_config, train_round
-from spacy_icd.records import Record
+from spacy_icd.data.records import Record
+from spacy_icd.training.configs import fill_config, round_config, train_round
 
 from .protocol import scores
 

@@ -11,9 +11,9 @@ from sklearn import metrics
 from spacy.language import Language
 
 import spacy_icd
+from spacy_icd.data.formats.files import json_objects
+from spacy_icd.data.records import Record
 from spacy_icd.discovery.clusters import Cluster
-from spacy_icd.formats.files import json_objects
-from spacy_icd.records import Record
 
 from .common import blank, parser, scores_of, show
 from .protocol import showing

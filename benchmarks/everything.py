@@ -21,10 +21,10 @@ from unittest.mock import patch
 import spacy
 
 import spacy_icd
-from spacy_icd import formats
 from spacy_icd.classifier.towers import Towers
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record
 from spacy_icd.encoder.layers import Layers
-from spacy_icd.records import Record
 
 from .common import ROOT, TURNS
 from .processes import ICD, review_server, run_python

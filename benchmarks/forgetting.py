@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import spacy_icd
-from spacy_icd import formats
+from spacy_icd.data import formats
 
 from .common import blank, parser, scores_of, show, train
 from .protocol import Episode, draw_episode, read_corpus

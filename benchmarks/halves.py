@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 import spacy
 
 import spacy_icd
-from spacy_icd import formats
-from spacy_icd.records import Record
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record
 
 from .common import parser, scores_of, show, train
 from .protocol import commonest_types, read_corpus

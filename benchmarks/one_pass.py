@@ -10,7 +10,7 @@ import spacy
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from spacy_icd import formats
+from spacy_icd.data import formats
 from spacy_icd.encoder.precision import on_onednn
 from spacy_icd.encoder.windows import batch_windows
 from spacy_icd.evaluation.metrics import evaluate

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import spacy_icd
-from spacy_icd import formats
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record
 from spacy_icd.evaluation.counts import summarise
 from spacy_icd.evaluation.metrics import count
 from spacy_icd.evaluation.sentence_metrics import count_types
-from spacy_icd.records import Record
 
 FIRST_SHOTS, LATER_POOL, HELD_OUT, TYPES_A_ROUND = 70, 10, 20, 2
 

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from spacy_icd.formats.label_studio import result_of
+from spacy_icd.data.formats.label_studio import result_of
 
 from .common import parser, show
 from .protocol import commonest_types, read_corpus, showing

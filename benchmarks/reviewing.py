@@ -16,8 +16,8 @@ from typing import Any
 import httpx
 from matplotlib.figure import Figure
 
-from spacy_icd import formats
-from spacy_icd.records import Record, Trigger
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record, Trigger
 
 from .common import parser, show
 from .processes import ICD, review_server, run_python

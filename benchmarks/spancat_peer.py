@@ -17,8 +17,8 @@ from spacy.training import Example
 from spacy.util import filter_spans, fix_random_seed, minibatch
 from thinc.api import Adam
 
+from spacy_icd.data.records import Record, Trigger, event_of
 from spacy_icd.encoder.defaults import default_encoder
-from spacy_icd.records import Record, Trigger, event_of
 
 from .common import parser, show
 from .protocol import draw_episode, read_corpus, scores

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 import spacy
 
 import spacy_icd
-from spacy_icd import formats
-from spacy_icd.records import Record
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record
 
 from .common import TURNS, blank, parser, time_pipe
 from .processes import ICD, run_python

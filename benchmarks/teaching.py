@@ -10,7 +10,7 @@ from spacy.matcher import PhraseMatcher
 from spacy.util import filter_spans
 
 import spacy_icd
-from spacy_icd.records import Record, Trigger, event_of
+from spacy_icd.data.records import Record, Trigger, event_of
 
 from .common import blank, parser, predict, show
 from .protocol import Episode, draw_episode, read_corpus

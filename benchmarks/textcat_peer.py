@@ -16,10 +16,10 @@ from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 from thinc.api import Adam
 
+from spacy_icd.data.records import Record
 from spacy_icd.encoder.defaults import default_encoder
 from spacy_icd.evaluation.counts import summarise
 from spacy_icd.evaluation.sentence_metrics import count_types
-from spacy_icd.records import Record
 
 from .classifier import read_splits, split_options
 from .common import show

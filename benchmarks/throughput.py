@@ -11,12 +11,12 @@ from tempfile import TemporaryDirectory
 import spacy
 
 import spacy_icd
-from spacy_icd import formats
 from spacy_icd.cli import predict as command
+from spacy_icd.data import formats
+from spacy_icd.data.records import Record
+from spacy_icd.deploy.optimizing import Search, best_of
+from spacy_icd.deploy.packaging import build_wheel
 from spacy_icd.encoder.defaults import default_encoder
-from spacy_icd.learning.shipping import build_wheel
-from spacy_icd.learning.tradeoff import Search, best_of
-from spacy_icd.records import Record
 
 from . import spancat_peer
 from .common import TURNS, blank, parser, predict, show, time_pipe

@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .data.formats import read
     from .discovery.search import discover
-    from .formats import read
-    from .learning.teaching import forget, relabel, teach
     from .pipelines import add_to, blank
-    from .rendering import render
+    from .text.rendering import render
+    from .training.teaching import forget, relabel, teach
 
 __all__ = ["add_to", "blank", "discover", "forget", "read", "relabel", "render", "teach"]
 
@@ -17,11 +17,11 @@ _HOMES = {
     "add_to": ".pipelines",
     "blank": ".pipelines",
     "discover": ".discovery.search",
-    "forget": ".learning.teaching",
-    "read": ".formats",
-    "relabel": ".learning.teaching",
-    "render": ".rendering",
-    "teach": ".learning.teaching",
+    "forget": ".training.teaching",
+    "read": ".data.formats",
+    "relabel": ".training.teaching",
+    "render": ".text.rendering",
+    "teach": ".training.teaching",
 }
 
 

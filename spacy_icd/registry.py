@@ -12,11 +12,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
-ENCODER = "icd_encoder"
-RECOMMENDER = "trigger_recommender"
-CLASSIFIER = "event_classifier"
-NOVELTY = "novelty_detector"
-MIN_CLUSTER_SIZE = 5
+from .components.names import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
 
 
 @Language.factory(
@@ -200,28 +196,28 @@ def build_transformer(name: str | None = None) -> Any:
     """A spacy-transformers model; with no name, the language's default."""
     from spacy_transformers import TransformerModel
 
-    from .sentences import split_documents
+    from .text.sentences import split_documents
 
     return TransformerModel(name or "", split_documents, {}, {})
 
 
 @registry.misc("spacy_icd.default_words.v1")
 def make_default_words() -> Callable:
-    from .words import default_words
+    from .text.words import default_words
 
     return default_words
 
 
 @registry.misc("spacy_icd.token_words.v1")
 def make_token_words() -> Callable:
-    from .words import token_words
+    from .text.words import token_words
 
     return token_words
 
 
 @registry.misc("spacy_icd.pkuseg_words.v1")
 def make_pkuseg_words(pipeline: str = "zh_core_web_sm") -> Callable:
-    from .words import PkusegWords
+    from .text.words import PkusegWords
 
     return PkusegWords(pipeline)
 
@@ -266,7 +262,7 @@ def make_sentence_scorer() -> Callable:
 @registry.readers("spacy_icd.Corpus.v1")
 def make_corpus(path: str | list[str] | None) -> Callable[[Language], Iterable[Example]]:
     """One file or several, in any format that `spacy_icd.read` takes; null for none."""
-    from .learning.corpus import read_examples
+    from .training.corpus import read_examples
 
     return partial(read_examples, [path] if isinstance(path, str) else path or [])
 
@@ -274,7 +270,7 @@ def make_corpus(path: str | list[str] | None) -> Callable[[Language], Iterable[E
 @registry.batchers("spacy_icd.batch_by_examples.v1")
 def make_batcher(size: int = 8, min_batches: int = 8) -> Callable:
     """An epoch goes through a small round several times, to make `min_batches` batches."""
-    from .learning.corpus import batch_examples
+    from .training.corpus import batch_examples
 
     return partial(batch_examples, size=size, min_batches=min_batches)
 
@@ -294,7 +290,7 @@ def make_chain(*callbacks: Callable) -> Callable:
 @registry.callbacks("spacy_icd.start_round.v1")
 def make_start_round(cache: str | None = None) -> Callable:
     """For `[initialize] after_init`: adds the new types. `cache` is a file for frozen states."""
-    from .learning.round import start_round
+    from .training.round import start_round
 
     return partial(start_round, cache=cache)
 
@@ -304,8 +300,8 @@ def make_distillation(
     feature_weight: float = 0.1, prediction_weight: float = 1.0, temperature: float = 2.0
 ) -> Callable:
     """For `[initialize] after_init`: attaches the last round's model as the teacher."""
-    from .learning.distillation import Weights
-    from .learning.round import distil
+    from .training.distillation import Weights
+    from .training.round import distil
 
     return partial(distil, weights=Weights(feature_weight, prediction_weight, temperature))
 
@@ -313,7 +309,7 @@ def make_distillation(
 @registry.callbacks("spacy_icd.replay.v1")
 def make_replay(batch_size: int = 8) -> Callable:
     """For `[training] before_update`: adds remembered sentences to each step."""
-    from .learning.round import replay
+    from .training.round import replay
 
     return partial(replay, batch_size=batch_size)
 
@@ -321,7 +317,7 @@ def make_replay(batch_size: int = 8) -> Callable:
 @registry.callbacks("spacy_icd.finish_round.v1")
 def make_finish_round(remember: list[str] | None = None) -> Callable:
     """For `[training] before_to_disk`: chooses the sentences that later rounds replay."""
-    from .learning.memory import strategies
-    from .learning.round import finish_round
+    from .training.memory import strategies
+    from .training.round import finish_round
 
     return partial(finish_round, remember=strategies(remember))

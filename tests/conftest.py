@@ -10,7 +10,7 @@ from serving import serving
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 import spacy_icd
-from spacy_icd.learning import tradeoff
+from spacy_icd.deploy import optimizing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -48,7 +48,7 @@ def steady_clock(monkeypatch):
         network = nlp.get_pipe("icd_encoder").network
         return network.read[-1] * {"float32": 1, "bfloat16": 0.6, "int8": 0.4}[network.arithmetic]
 
-    monkeypatch.setattr(tradeoff, "_seconds", seconds)
+    monkeypatch.setattr(optimizing, "_seconds", seconds)
 
 
 @pytest.fixture

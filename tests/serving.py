@@ -1,10 +1,10 @@
-"""A real review server on a free loopback port. It is forked, which saves importing torch again."""
+"""A real review server on a free loopback port."""
 
-import multiprocessing
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
+from processes import context
 
 from spacy_icd.review import server
 from spacy_icd.review.model import Model
@@ -12,16 +12,14 @@ from spacy_icd.review.workspace import Workspace
 
 
 def _serve(folder, listener, token):
-    workspace = Workspace(folder)
-    server.serve(server.make_app(workspace, Model(workspace), token), listener)
+    with closing(Workspace(folder)) as workspace:
+        server.serve(server.make_app(workspace, Model(workspace), token), listener)
 
 
 @contextmanager
 def serving(folder, token=None):
     with server.listen("127.0.0.1", 0, token) as listener:
-        process = multiprocessing.get_context("fork").Process(
-            target=_serve, args=(folder, listener, token)
-        )
+        process = context.Process(target=_serve, args=(folder, listener, token))
         process.start()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     try:

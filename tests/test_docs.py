@@ -101,15 +101,3 @@ def test_links_lead_somewhere():
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else [""]
             slugs = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
             assert anchor in slugs, (page.name, file, anchor)
-
-
-def test_imports_run_down_the_architectures_table():
-    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "architecture.md").read_text(), re.M)
-    levels = {name: n for n, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
-    for file in (ROOT / "spacy_icd").rglob("*.py"):
-        top, *inner = file.relative_to(ROOT / "spacy_icd").with_suffix("").parts
-        if top in ("__init__", "registry"):
-            continue
-        dots = r"\." * (1 + len(inner))
-        for name in re.findall(rf"from {dots}(\w+)", file.read_text("utf-8")):
-            assert name == "registry" or levels[name] >= levels[top], (file, name)

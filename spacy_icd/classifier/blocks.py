@@ -29,7 +29,7 @@ class Block(nn.Module):
         self.first_norm, self.second_norm = (nn.LayerNorm(width, epsilon) for _ in _NORMS)
 
     @classmethod
-    def copy_of(cls, layer: nn.Module, n_heads: int) -> "Block":
+    def copy_of(cls, layer: nn.Module, n_heads: int) -> Block:
         """Raises ValueError for a layer with other parts."""
         linears = [one for one in layer.modules() if isinstance(one, nn.Linear)]
         norms = [one for one in layer.modules() if isinstance(one, nn.LayerNorm)]

@@ -13,12 +13,13 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Optimizer
 
-from ..bags.bag import make_bag
-from ..bags.component import BagComponent
-from ..bags.reading import Words, map_sentences
-from ..documents import Candidate, from_doc, set_attention
+from ..components.bags.bag import make_bag
+from ..components.bags.component import BagComponent
+from ..components.bags.reading import Words, map_sentences
+from ..data.docs import from_doc
+from ..data.records import Record, event_types
 from ..encoder.component import Encoder
-from ..records import Record, event_types
+from ..text.results import Candidate, set_attention
 from . import pretrained
 from .model import ClassifierModel
 from .prompts import none_word

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
-from ..bags.bag import Bag
-from ..sentences import batch_by_length
-from ..vectors import unit_vectors
+from ..components.bags.bag import Bag
+from ..data.batching import batch_by_length
+from ..encoder.vectors import unit_vectors
 
 # Before any example, a word's logit is this multiple of its cosine to the type's name, plus this.
 NAME_SCALE, PRIOR_LOGIT = 12.0, -9.0

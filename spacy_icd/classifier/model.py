@@ -12,8 +12,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from ..bags.bag import Bag
-from ..bags.store import Bags
+from ..components.bags.bag import Bag
+from ..components.bags.store import Bags
 from .keys import fit_keys, word_logits
 from .towers import Shape, Towers, Trunk
 
@@ -60,17 +60,17 @@ class ClassifierModel:
         fires &= torch.tensor([[name not in bag.marks.types for name in self.keys] for bag in own])
         return list(compress(self.keys, (fires.float().mean(0) >= CONFUSED_SHARE).tolist()))
 
-    def with_bags(self, bags: Bags, seeds: Mapping[str, Tensor] | None = None) -> "ClassifierModel":
+    def with_bags(self, bags: Bags, seeds: Mapping[str, Tensor] | None = None) -> ClassifierModel:
         """Refit the types whose examples differ. A type goes with its last example."""
         seeds = {**self.seeds, **(seeds or {})}
         changed = bags.changed_since(self.bags) & bags.by_type.keys()
         return self._refitted(bags, seeds, changed).pruned(MAX_BYTES)
 
-    def without_examples(self) -> "ClassifierModel":
+    def without_examples(self) -> ClassifierModel:
         """Only the towers, until examples are added again."""
         return replace(self, bags=Bags(), seeds={}, keys={})
 
-    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> "ClassifierModel":
+    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> ClassifierModel:
         """Under new names, each standing for some old ones. The types left out are removed."""
         known = {new: [old for old in olds if old in self.seeds] for new, olds in sources.items()}
         seeds = {
@@ -86,7 +86,7 @@ class ClassifierModel:
         merged = bags.by_type.keys() - keys.keys()
         return replace(kept, bags=bags, keys=keys, trained=trained)._refitted(bags, seeds, merged)
 
-    def pruned(self, max_bytes: int) -> "ClassifierModel":
+    def pruned(self, max_bytes: int) -> ClassifierModel:
         """Drop the words that no key rests on, oldest first. Scores stay as they are."""
 
         def telling(bag: Bag) -> np.ndarray:
@@ -112,7 +112,7 @@ class ClassifierModel:
         }
 
     @classmethod
-    def read(cls, folder: Path, state: Mapping[str, Any]) -> "ClassifierModel":
+    def read(cls, folder: Path, state: Mapping[str, Any]) -> ClassifierModel:
         tensors = load_file(folder / FILE)
 
         def under(prefix: str) -> dict[str, Tensor]:
@@ -132,7 +132,7 @@ class ClassifierModel:
 
     def _refitted(
         self, bags: Bags, seeds: Mapping[str, Tensor], labels: Collection[str]
-    ) -> "ClassifierModel":
+    ) -> ClassifierModel:
         fitted = fit_keys(list(bags), {label: seeds[label] for label in labels}) if labels else {}
         # In a wheel without vectors, a type may have no examples and yet be known.
         gone = self.bags.by_type.keys() - bags.by_type.keys()
@@ -145,7 +145,7 @@ class ClassifierModel:
         seeds = {label: seed for label, seed in seeds.items() if label in mentioned}
         return replace(self._with_towers_for(keys), bags=bags, seeds=seeds, keys=keys)
 
-    def _with_towers_for(self, labels: Collection[str]) -> "ClassifierModel":
+    def _with_towers_for(self, labels: Collection[str]) -> ClassifierModel:
         trained = {label: count for label, count in self.trained.items() if label in labels}
         if not self.towers or len(trained) == len(self.trained):
             return self

@@ -7,9 +7,9 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from ..data.labels import name_words
 from ..encoder.component import Encoder
-from ..labels import name_words
-from ..words import default_words, stop_word_test
+from ..text.words import default_words, stop_word_test
 from .blocks import Block
 from .prompts import to_pieces
 from .towers import Shape, Trunk
@@ -48,7 +48,7 @@ def check_layers(encoder: Encoder) -> None:
     try:
         block = Block.copy_of(network.layers.blocks[0], network.model.config.num_attention_heads)
         found, _ = block(below, block.memory(below, below.new_zeros(1)), apart=False)
-    except (ValueError, RuntimeError):
+    except ValueError, RuntimeError:
         found = torch.zeros_like(expected)
     if not torch.allclose(found, expected, atol=1e-2):
         raise ValueError(f"the layers of {encoder.source!r} are not built as BERT's. {_ADVICE}.")

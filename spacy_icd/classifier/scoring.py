@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..bags.reading import Words
+from ..components.bags.reading import Words
 from ..encoder.component import Encoder
 from .model import ClassifierModel
 from .settings import Settings

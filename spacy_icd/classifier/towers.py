@@ -112,7 +112,7 @@ class Towers(nn.Module):
         parts = prompt, present - absent, torch.stack(looks).mean(0)
         return Verdicts(*(part.float().cpu() for part in parts))
 
-    def with_rows(self, rows: Sequence[int]) -> "Towers":
+    def with_rows(self, rows: Sequence[int]) -> Towers:
         """On the same trunk, with only these rows."""
         return Towers(self.trunk, self.tokens[list(rows)], self.answers[list(rows)])
 

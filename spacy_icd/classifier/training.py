@@ -6,10 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..bags.reading import Words
+from ..components.bags.reading import Words
+from ..data.records import Record
 from ..encoder.component import Encoder
 from ..encoder.windows import Window, batch_windows
-from ..records import Record
 from .losses import distillation_loss, ranking_loss, reading_loss
 from .model import ClassifierModel
 from .scoring import hearing, key_logits

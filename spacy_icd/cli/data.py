@@ -14,7 +14,7 @@ from .common import From, To, check_distinct, plain_errors
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Make a project folder of your own, with the workflows, the configs and the sample."""
-    from ..writing import replacing
+    from ..storage.atomic import replacing
 
     with plain_errors():
         if folder.is_file() or any(folder.glob("[!.]*")):
@@ -34,7 +34,7 @@ def convert(
     to_format: To = None,
 ) -> None:
     """Check a file, and write it in another format."""
-    from .. import formats
+    from ..data import formats
 
     with plain_errors():
         check_distinct(source, output)

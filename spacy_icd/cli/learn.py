@@ -36,10 +36,12 @@ def teach(
     gpu_id: Gpu = -1,
 ) -> None:
     """Add types or examples, take them back, or change types."""
-    from .. import formats, pipelines, writing
-    from ..learning import teaching
+    from .. import pipelines
+    from ..data import formats
+    from ..storage import atomic
+    from ..training import teaching
 
-    with plain_errors(), writing.claimed(output):
+    with plain_errors(), atomic.claimed(output):
         use_gpu(gpu_id)
         if data is None and (forget or not relabel):
             raise ValueError("there is nothing to do. Give a file of examples, or --relabel.")
@@ -68,9 +70,9 @@ def rounds(
     gpu_id: Gpu = -1,
 ) -> None:
     """Check, train and score a folder of rounds. Other options override the config's settings."""
-    from ..learning.training import fill_config, without_unfit_classifier
-    from ..learning.workflow import FINAL, run_rounds
     from ..pipelines import exists
+    from ..training.configs import fill_config, without_unfit_classifier
+    from ..training.workflow import FINAL, run_rounds
 
     if unless and exists(unless):
         return
@@ -99,8 +101,8 @@ def classifier(
     gpu_id: Gpu = -1,
 ) -> None:
     """Train the classifier alone. Other options override the config's settings."""
-    from ..learning.classifier_workflow import train_classifier
-    from ..learning.training import fill_config
+    from ..training.classifier_workflow import train_classifier
+    from ..training.configs import fill_config
 
     with plain_errors():
         use_gpu(gpu_id)

@@ -25,10 +25,12 @@ def predict(
     """Stream a corpus through a pipeline. Run again after a kill, it goes on where it was."""
     from tqdm import tqdm
 
-    from .. import formats, pipelines, storage, writing
-    from ..formats.journal import Journal
-    from ..records import digest
-    from ..registry import RECOMMENDER
+    from .. import pipelines
+    from ..components.names import RECOMMENDER
+    from ..data import formats
+    from ..data.formats.journal import Journal
+    from ..storage import atomic, checksums
+    from ..storage.checksums import digest
 
     with plain_errors():
         check_distinct(source, output)
@@ -43,10 +45,10 @@ def predict(
         if min_score is not None:
             recommender = pipelines.find_pipe(nlp, RECOMMENDER)
             recommender.settings = replace(recommender.settings, threshold=min_score)
-        job = digest(job, min_score, storage.contents(nlp.path))
+        job = digest(job, min_score, checksums.contents(nlp.path))
 
         partial = Journal.path_for(output)
-        with writing.claimed(output):
+        with atomic.claimed(output):
             with partial.open("a+b") as file:
                 journal = Journal(file, job)
                 if done := journal.count:

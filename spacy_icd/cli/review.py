@@ -1,6 +1,6 @@
 """The command that opens a workspace."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -31,10 +31,12 @@ def review(
     gpu_id: Gpu = -1,
 ) -> None:
     """Review suggestions in a page, while the pipeline learns. Also an API for Label Studio."""
-    from .. import formats, pipelines, writing
-    from ..extras import extra
+    from .. import pipelines
+    from ..data import formats
+    from ..pipelines.extras import extra
     from ..review.model import Model
     from ..review.workspace import DATABASE, Workspace
+    from ..storage import atomic
 
     with plain_errors(), ExitStack() as stack:
         use_gpu(gpu_id)
@@ -43,8 +45,8 @@ def review(
             server = extra("spacy_icd.review.server", "review")
             listener = stack.enter_context(server.listen(host, port, token))
         if is_serving or pipeline:
-            stack.enter_context(writing.claimed(folder / DATABASE))
-        workspace = Workspace(folder)
+            stack.enter_context(atomic.claimed(folder / DATABASE))
+        workspace = stack.enter_context(closing(Workspace(folder)))
         if pipeline and not workspace.start_from(pipeline, encoder):
             print(f"{folder} goes on with its own pipeline, so --pipeline is not used.")
         for file in add or ():

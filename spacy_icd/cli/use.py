@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..registry import MIN_CLUSTER_SIZE
+from ..discovery import MIN_CLUSTER_SIZE
 from .common import From, Gpu, Pipeline, Ray, Texts, check_distinct, plain_errors, use_gpu
 
 
@@ -19,8 +19,10 @@ def evaluate(
     """Score a pipeline by type, and its newest types against the older ones."""
     from wasabi import msg
 
-    from .. import formats, labels, pipelines, writing
+    from .. import pipelines
+    from ..data import formats, labels
     from ..evaluation import metrics, reports
+    from ..storage import atomic
 
     with plain_errors():
         use_gpu(gpu_id)
@@ -33,7 +35,7 @@ def evaluate(
         )
         scores = metrics.evaluate(nlp, records)
         if output:
-            writing.write_json(output, scores)
+            atomic.write_json(output, scores)
     for header, rows in reports.score_tables(scores):
         msg.table(rows, header=header, divider=True, aligns=["l", "l", *"r" * (len(header) - 2)])
     for warning in reports.warnings_about(scores):
@@ -56,10 +58,12 @@ def discover(
 
     from tqdm import tqdm
 
-    from .. import formats, pipelines, writing
+    from .. import pipelines
+    from ..data import formats
     from ..discovery import folder, search
+    from ..storage import atomic
 
-    with plain_errors(), writing.claimed(output):
+    with plain_errors(), atomic.claimed(output):
         use_gpu(gpu_id)
         folder.check_folder(output)
         total = sum(1 for _ in formats.stream(source, from_format))
@@ -81,11 +85,13 @@ def optimize(
     from_format: From = None,
 ) -> None:
     """Try lower precision and fewer layers, and keep the fastest that is good enough."""
-    from .. import formats, pipelines, writing
-    from ..learning.round_files import has_rounds, training_records
-    from ..learning.tradeoff import Search, best_of
+    from .. import pipelines
+    from ..data import formats
+    from ..deploy.optimizing import Search, best_of
+    from ..storage import atomic
+    from ..training.round_files import has_rounds, training_records
 
-    with plain_errors(), writing.claimed(output):
+    with plain_errors(), atomic.claimed(output):
         records = training_records(data) if has_rounds(data) else formats.read(data, from_format)
         pipelines.check_output(output)
         search, trials = Search(pipelines.load(pipeline), records, data), []
@@ -115,7 +121,7 @@ def package(
     ] = None,
 ) -> None:
     """Build a pipeline's wheel, with no training text or local paths in it."""
-    from ..learning.shipping import build_plugin_wheel, build_wheel
+    from ..deploy.packaging import build_plugin_wheel, build_wheel
 
     print("Building the wheel. Compressing a full-size encoder takes a minute or two.", flush=True)
     with plain_errors():

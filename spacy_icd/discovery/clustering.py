@@ -127,4 +127,4 @@ def _merged(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _renumbered(groups: np.ndarray) -> np.ndarray:
-    return np.unique(np.append(groups, STRAY), return_inverse=True)[1][:-1] - 1
+    return np.unique(np.concatenate([groups, [STRAY]]), return_inverse=True)[1][:-1] - 1

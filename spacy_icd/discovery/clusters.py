@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from ..records import Record, Trigger, event_of
-from ..records import type_name as valid_name
-from ..vectors import unit_vectors
+from ..data.records import Record, Trigger, event_of
+from ..data.records import type_name as valid_name
+from ..encoder.vectors import unit_vectors
 from . import naming
 from .passages import Passage
 

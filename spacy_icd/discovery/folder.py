@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import formats
-from ..records import Record
-from ..storage import checksum
-from ..writing import replacing, restore, write_json
+from ..data import formats
+from ..data.records import Record
+from ..storage.atomic import replacing, restore, write_json
+from ..storage.checksums import checksum
 from .report import report_page
 from .search import Discovery
 

@@ -9,12 +9,12 @@ import torch
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..documents import Novelty, most_novel
+from ..encoder.vectors import quantize
 from ..novelty.component import NoveltyDetector, Reading
 from ..novelty.eventness import pool
 from ..novelty.scorers import NOVEL_UP_TO
 from ..novelty.verdicts import CONTEXT
-from ..vectors import quantize
+from ..text.results import Novelty, most_novel
 
 # A passage keeps this many guesses at its trigger, for its cluster to choose from.
 N_GUESSES = 4

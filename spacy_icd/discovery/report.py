@@ -43,7 +43,7 @@ def report_page(discovery: Discovery, lang: str) -> str:
             if (shapes := "".join(marks))
         ),
         "</div>",
-        *map(_section, range(len(discovery)), discovery),
+        *map(_section, range(len(discovery)), discovery, strict=False),
     ]
     return "\n".join(parts)
 
@@ -75,7 +75,7 @@ def _map(discovery: Discovery) -> Iterator[str]:
 def _histogram(discovery: Discovery) -> Iterator[str]:
     scores = ([one.score for one in discovery.novelties if one.verdict == n] for n in _VERDICTS)
     counts = np.stack([np.histogram(own, _BINS, (0, 1))[0] for own in scores])
-    tallest, floor, step = counts.sum(0).max(), _HEIGHT - 30, (_WIDTH - 60) / _BINS
+    tallest, floor, step = int(counts.sum(0).max()), _HEIGHT - 30, (_WIDTH - 60) / _BINS
     scale = (floor - 20) / max(1, tallest)
     for (row, column), top in np.ndenumerate(counts.cumsum(0)):
         if count := counts[row, column]:

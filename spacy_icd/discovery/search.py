@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
-from ..documents import Novelty
+from ..components.names import NOVELTY, RECOMMENDER
+from ..data.records import Record
 from ..novelty.component import NoveltyDetector
 from ..pipelines import find_pipe, our_components
-from ..records import Record, digest
-from ..registry import MIN_CLUSTER_SIZE, NOVELTY, RECOMMENDER
-from ..streaming import run_batches
-from . import clustering
+from ..pipelines.streaming import run_batches
+from ..storage.checksums import digest
+from ..text.results import Novelty
+from . import MIN_CLUSTER_SIZE, clustering
 from .clusters import Cluster, describe, event_vectors
 from .passages import Finding, Passage, find
 
@@ -143,7 +144,7 @@ def sort_out(
     result.strays = [text for text in dict.fromkeys(texts) if text not in clustered]
     if not result:
         result.problem = f"No {min_size} novel texts are alike. Give more text."
-    places = np.append(order.argsort(), clustering.STRAY)
+    places = np.concatenate([order.argsort(), [clustering.STRAY]])
     step = -(-len(vectors) // _MAPPED)
     result.sample = vectors[::step].copy(), places[groups[::step]]
     return result

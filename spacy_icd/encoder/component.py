@@ -22,11 +22,11 @@ from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokeni
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
-from ..optimizing import apply_gradients
-from ..sentences import split_sentences
-from ..storage import Stored
+from ..storage.saving import Stored
+from ..text.sentences import split_sentences
 from .cache import StateCache
 from .defaults import default_encoder, default_layers
+from .gradients import apply_gradients
 from .network import Network
 from .precision import Precision, compress, expand
 from .windows import MAX_PIECES, Window, Windows, cut_windows

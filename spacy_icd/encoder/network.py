@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from ..records import digest
+from ..storage.checksums import digest
 from .cache import StateCache
 from .cpu import has_bfloat16, has_onednn
 from .layers import Layers

@@ -8,7 +8,7 @@ import torch
 from spacy.tokens import Span
 from torch import Tensor
 
-from ..sentences import token_offsets
+from ..text.sentences import token_offsets
 
 MAX_PIECES = 256
 BATCH_PIECES = 1_024

@@ -7,11 +7,12 @@ from typing import Any
 from spacy.language import Language
 from spacy.training import Example
 
-from ..documents import from_doc, predicted_record
-from ..labels import with_checked
+from ..components.names import CLASSIFIER, RECOMMENDER
+from ..data.docs import from_doc
+from ..data.labels import with_checked
+from ..data.records import Record, Trigger, trigger_types, triggers_of
 from ..pipelines import our_components, predict
-from ..records import Record, Trigger, trigger_types, triggers_of
-from ..registry import CLASSIFIER, RECOMMENDER
+from ..text.results import predicted_record
 from .counts import Counts, summarise
 from .sentence_metrics import count_types
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..writing import replacing, write_json
+from ..storage.atomic import replacing, write_json
 
 Scores = Mapping[str, Any]
 GROUPS = ("all", "old", "new")

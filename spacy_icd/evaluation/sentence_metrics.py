@@ -6,9 +6,9 @@ from typing import Any
 
 from spacy.training import Example
 
-from ..documents import from_doc
-from ..labels import with_checked
-from ..records import Record, event_types
+from ..data.docs import from_doc
+from ..data.labels import with_checked
+from ..data.records import Record, event_types
 from .counts import Counts, summarise
 
 

@@ -12,12 +12,13 @@ from thinc.api import Optimizer
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..bags.bag import make_bag
-from ..bags.component import BagComponent
-from ..bags.reading import Words, map_sentences
-from ..documents import SUGGESTIONS, Novelty, from_doc, register_novelty, set_novelty
+from ..components.bags.bag import make_bag
+from ..components.bags.component import BagComponent
+from ..components.bags.reading import Words, map_sentences
+from ..data.docs import from_doc
+from ..data.records import Record
 from ..encoder.component import Encoder
-from ..records import Record
+from ..text.results import SUGGESTIONS, Novelty, register_novelty, set_novelty
 from .eventness import pool
 from .model import Fit, NoveltyModel
 from .recommended import Suggested, borrowed_bags
@@ -99,7 +100,7 @@ class NoveltyDetector(BagComponent):
 
     def with_records(self, records: Sequence[Record]) -> NoveltyModel:
         records = [one for one in records if one.types or one.looked_for]
-        bags = filter(None, map(make_bag, records, self.read(records)))
+        bags = filter(None, map(make_bag, records, self.read(records), strict=False))
         return self.model.with_bags(self.model.bags.with_bags(bags))
 
     def update(

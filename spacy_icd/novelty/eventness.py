@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..bags.bag import Bag
-from ..vectors import unit_vectors
+from ..components.bags.bag import Bag
+from ..encoder.vectors import unit_vectors
 from .examples import Known
 
 # Heavy shrinkage keeps to what triggers share, which carries over to new types.

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..bags.bag import Bag
-from ..vectors import unit_vectors
+from ..components.bags.bag import Bag
+from ..encoder.vectors import unit_vectors
 
 # The fit uses each type's newest texts: an even share of the first number, and at least the second.
 MAX_TEXTS, MIN_TEXTS_A_TYPE = 2_000, 10

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors.torch import load_file, save_file
 
-from ..bags.bag import Bag
-from ..bags.store import Bags
+from ..components.bags.bag import Bag
+from ..components.bags.store import Bags
 from .eventness import Probe, fit_probe
 from .examples import known_events
 from .scorers import Scorer, State
@@ -31,16 +31,16 @@ class NoveltyModel:
     def confusions(self, label: str) -> list[str]:
         return []
 
-    def with_bags(self, bags: Bags) -> "NoveltyModel":
+    def with_bags(self, bags: Bags) -> NoveltyModel:
         return NoveltyModel(bags).pruned(MAX_BYTES)
 
-    def without_examples(self) -> "NoveltyModel":
+    def without_examples(self) -> NoveltyModel:
         return NoveltyModel()
 
-    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> "NoveltyModel":
+    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> NoveltyModel:
         return NoveltyModel(self.bags.relabelled(sources))
 
-    def pruned(self, max_bytes: int) -> "NoveltyModel":
+    def pruned(self, max_bytes: int) -> NoveltyModel:
         if self.bags.n_bytes <= max_bytes:
             return self
         wanted = {bag.text: np.arange(len(bag.keys)) < _KEPT_WORDS for bag in self.bags}
@@ -53,7 +53,7 @@ class NoveltyModel:
         return {"bags": self.bags.write(folder)}
 
     @classmethod
-    def read(cls, folder: Path, state: Mapping[str, Any]) -> "NoveltyModel":
+    def read(cls, folder: Path, state: Mapping[str, Any]) -> NoveltyModel:
         return cls(Bags.read(folder, state["bags"]))
 
 
@@ -63,7 +63,7 @@ class Fit(NamedTuple):
     state: State
 
     @classmethod
-    def of(cls, bags: Sequence[Bag], scorer: Scorer, width: int) -> "Fit":
+    def of(cls, bags: Sequence[Bag], scorer: Scorer, width: int) -> Fit:
         known = known_events(bags)
         labels = list(dict.fromkeys(one.label for one in known))
         eventless = [bag for bag in bags if not bag.marks.types and len(bag.keys)]
@@ -76,6 +76,6 @@ class Fit(NamedTuple):
         return self.labels
 
     @classmethod
-    def read(cls, folder: Path, labels: list[str]) -> "Fit":
+    def read(cls, folder: Path, labels: list[str]) -> Fit:
         tensors = load_file(folder / FILE)
         return cls(labels, Probe(*map(tensors.pop, Probe._fields)), tensors)

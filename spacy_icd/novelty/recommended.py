@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..bags.bag import Bag, Marks
-from ..bags.reading import Words
-from ..documents import get_suggestions
+from ..components.bags.bag import Bag, Marks
+from ..components.bags.reading import Words
+from ..encoder.vectors import quantize
+from ..text.results import get_suggestions
 from ..triggers.candidates import Shape
 from ..triggers.exemplars.lessons import Role, select, vectors_of
 from ..triggers.exemplars.store import Exemplars
-from ..vectors import quantize
 
 # A word is a known trigger, and so no sign of a new event, if it is suggested this strongly.
 EXPLAINED_FROM = 0.3

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 from scipy.special import expit
 
-from ..documents import Novelty
+from ..text.results import Novelty
 from .eventness import Probe
 from .scorers import KNOWN_FROM, NOVEL_UP_TO
 

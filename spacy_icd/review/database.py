@@ -1,4 +1,4 @@
-"""A workspace's SQLite file: a connection for each thread, and transactions that are durable."""
+"""A workspace's SQLite file: a pool of connections, and transactions that are durable."""
 
 import sqlite3
 import threading
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 FORMAT_VERSION = 1
@@ -14,16 +15,30 @@ FORMAT_VERSION = 1
 class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
+        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         self._local = threading.local()
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _open(self) -> None:
+        file = self.file
         try:
             version = self.value("PRAGMA user_version")
             if not version:
                 schema = (files(__package__) / "schema.sql").read_text("utf-8")
-                self._connection.executescript(
-                    f"PRAGMA journal_mode = WAL; BEGIN; {schema} "
-                    "INSERT INTO meta VALUES ('id', lower(hex(randomblob(4)))); "
-                    f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-                )
+                with self._connection() as connection:
+                    connection.executescript(
+                        f"PRAGMA journal_mode = WAL; BEGIN; {schema} "
+                        "INSERT INTO meta VALUES ('id', lower(hex(randomblob(4)))); "
+                        f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+                    )
             elif version <= FORMAT_VERSION:
                 self.value("SELECT count(*) FROM reviews")
         except sqlite3.DatabaseError as error:
@@ -34,14 +49,18 @@ class Database:
                 f"{FORMAT_VERSION}. Upgrade spacy_icd."
             )
 
-    def run(self, query: str, *values: Any) -> sqlite3.Cursor:
-        return self._connection.execute(query, values)
+    def run(self, query: str, *values: Any) -> int:
+        """Returns the number of rows that changed."""
+        with self._connection() as connection:
+            return connection.execute(query, values).rowcount
 
     def run_many(self, query: str, rows: Sequence[Sequence[Any]]) -> None:
-        self._connection.executemany(query, rows)
+        with self._connection() as connection:
+            connection.executemany(query, rows)
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        return self.run(query, *values).fetchall()
+        with self._connection() as connection:
+            return connection.execute(query, values).fetchall()
 
     def value(self, query: str, *values: Any) -> Any:
         return next((row[0] for row in self.rows(query, *values)), None)
@@ -49,21 +68,34 @@ class Database:
     @contextmanager
     def transaction(self, writing: bool = True) -> Iterator[None]:
         """One inside another is a part of it."""
-        if self._connection.in_transaction:
-            yield
+        with self._connection() as connection:
+            if connection.in_transaction:
+                yield
+                return
+            try:
+                with connection:
+                    connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                    yield
+            except sqlite3.OperationalError as error:
+                raise OSError(f"{self.file}: nothing was saved ({error}).") from error
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        """The one that this thread has borrowed for a transaction, or else an idle one."""
+        if borrowed := getattr(self._local, "connection", None):
+            yield borrowed
             return
         try:
-            with self._connection:
-                self.run("BEGIN IMMEDIATE" if writing else "BEGIN")
-                yield
-        except sqlite3.OperationalError as error:
-            raise OSError(f"{self.file}: nothing was saved ({error}).") from error
-
-    @property
-    def _connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.file, timeout=30, isolation_level=None)
+            connection = self._idle.get_nowait()
+        except Empty:
+            connection = sqlite3.connect(
+                self.file, timeout=30, isolation_level=None, check_same_thread=False
+            )
             connection.row_factory = sqlite3.Row
+        self._local.connection = connection
+        try:
             connection.execute("PRAGMA synchronous = FULL")
-            self._local.connection = connection
-        return self._local.connection
+            yield connection
+        finally:
+            self._local.connection = None
+            self._idle.put(connection)

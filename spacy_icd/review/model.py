@@ -6,10 +6,10 @@ from pathlib import Path
 from spacy.language import Language
 
 from .. import pipelines
-from ..learning import teaching
-from ..records import Record
-from ..registry import ENCODER
-from ..writing import replacing, restore, write_json
+from ..components.names import ENCODER
+from ..data.records import Record
+from ..storage.atomic import replacing, restore, write_json
+from ..training import teaching
 from .workspace import BASE, Workspace
 
 LEARNED, POSITION = "learned", "position.json"
@@ -31,7 +31,7 @@ class Model:
         if learned.is_dir() and not rebuild:
             try:
                 self._resume(learned)
-            except (ValueError, OSError):
+            except ValueError, OSError:
                 self.nlp = self._base()
 
     def learn(self) -> None:

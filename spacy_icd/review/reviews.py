@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from spacy.util import minibatch
 
-from ..labels import check_types, merged_names, new_names, sources_of
-from ..records import Record, digest, event_types, type_name
+from ..data.labels import check_types, merged_names, new_names, sources_of
+from ..data.records import Record, event_types, type_name
+from ..storage.checksums import digest
 from .database import Database
 
 PAGE = "page"
@@ -61,7 +62,7 @@ class Reviews:
                     [(digest(one.text), one.text, _extra(one)) for one in batch],
                 )
             query = "INSERT INTO queue (text_id, shuffle) SELECT id, digest FROM texts WHERE id > ?"
-            return self.database.run(query, before).rowcount
+            return self.database.run(query, before)
 
     def put(self, source: str, record: Record, outcomes: Sequence[Any] = ()) -> None:
         """Replace what `source` said of the record's text. Saying the same again is no change."""
@@ -110,7 +111,7 @@ class Reviews:
                 "UPDATE queue SET state = ?, version = version + 1 "
                 "WHERE text_id = ? AND version = ?"
             )
-            if not self.database.run(query, state, text_id, version).rowcount:
+            if not self.database.run(query, state, text_id, version):
                 raise Conflict("This text was changed in another tab. Here is how it stands now.")
             if state != "reviewed":
                 return self.withdraw(PAGE, text_id)

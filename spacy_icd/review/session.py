@@ -3,14 +3,11 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from .. import pipelines
-from ..records import Record
+from ..data.records import Record
 from .worker import Worker
 from .workspace import Workspace
-
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -24,7 +21,7 @@ class Session:
         name = self.workspace.database.value("SELECT value FROM meta WHERE name = 'id'")
         return f"{name}-{self.workspace.reviews.position}"
 
-    async def ask(self, job: Callable[[], Result]) -> Result:
+    async def ask[Result](self, job: Callable[[], Result]) -> Result:
         """Waiting holds no thread, so quick requests never queue behind slow ones."""
         return await asyncio.wrap_future(self.worker.ask(job))
 

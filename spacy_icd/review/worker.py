@@ -6,16 +6,14 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import Any
 
-from ..documents import predicted_record
+from ..components.names import RECOMMENDER
+from ..data.batching import batch_by_length
 from ..pipelines import find_pipe
-from ..registry import RECOMMENDER
-from ..sentences import batch_by_length
+from ..text.results import predicted_record
 from .model import Model
 from .workspace import Workspace
-
-Result = TypeVar("Result")
 
 # After each change: how many texts at the queue's head are kept fresh, and how many more are
 # looked through for better ones.
@@ -45,7 +43,7 @@ class Worker(Thread):
         self.is_idle, self._explored = False, 0
         self._wake.set()
 
-    def ask(self, job: Callable[[], Result]) -> "Future[Result]":
+    def ask[Result](self, job: Callable[[], Result]) -> Future[Result]:
         """Run `job` once the model has learned all that is saved by now."""
         future: Future[Result] = Future()
         self._jobs.append((self.workspace.reviews.position, job, future))

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .. import pipelines
-from ..labels import infer_checked, with_checked
-from ..records import Record, digest
-from ..registry import RECOMMENDER
+from ..components.names import RECOMMENDER
+from ..data.labels import infer_checked, with_checked
+from ..data.records import Record
+from ..storage.checksums import digest
 from .database import Database
 from .queue import Queue
 from .reviews import Reviews
@@ -19,6 +20,9 @@ class Workspace:
         self.folder = folder
         self.database = Database(folder / DATABASE)
         self.reviews, self.queue = Reviews(self.database), Queue(self.database)
+
+    def close(self) -> None:
+        self.database.close()
 
     @staticmethod
     def check(folder: Path, pipeline: str | None) -> None:

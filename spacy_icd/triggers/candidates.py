@@ -10,10 +10,10 @@ import numpy as np
 from spacy.tokens import Span
 from torch import Tensor
 
-from ..pooling import Pooling
-from ..records import Trigger
-from ..sentences import token_offsets
-from ..words import Word, WordSource
+from ..data.records import Trigger
+from ..encoder.pooling import Pooling
+from ..text.sentences import token_offsets
+from ..text.words import Word, WordSource
 
 # Punctuation that may stand inside a trigger, as in "take-over" or "M&A".
 _JOINERS = frozenset("-‐‑–/&'’")
@@ -35,7 +35,7 @@ class Spans(NamedTuple):
     ends: np.ndarray
     shapes: np.ndarray
 
-    def take(self, rows: np.ndarray | list[int]) -> "Spans":
+    def take(self, rows: np.ndarray | list[int]) -> Spans:
         return Spans(self.starts[rows], self.ends[rows], self.shapes[rows])
 
     def pooling(self, states: Tensor) -> Pooling:
@@ -63,14 +63,14 @@ class Candidates:
     max_length: int
 
     @classmethod
-    def find(cls, passage: Span, word_source: WordSource, max_length: int) -> "Candidates":
+    def find(cls, passage: Span, word_source: WordSource, max_length: int) -> Candidates:
         token_starts, token_ends = (one - passage.start_char for one in token_offsets(passage))
         n = len(passage)
         is_gap = np.fromiter((token.is_punct or token.is_space for token in passage), bool, n)
         is_break = is_gap.copy()
         for i in np.flatnonzero(is_gap).tolist():
             is_break[i] = passage[i].text not in _JOINERS
-        breaks = np.append(0, is_break.cumsum())
+        breaks = np.cumulative_sum(is_break, include_initial=True)
 
         starts, extra = np.nonzero(np.arange(n)[:, None] + np.arange(max_length) < n)
         ends = starts + extra + 1

@@ -12,13 +12,15 @@ from spacy.training import Example
 from thinc.api import Optimizer
 from torch import Tensor
 
-from ..component import Component
-from ..documents import Candidate, from_doc, register_suggestions, set_results
+from ..components.base import Component
+from ..data.batching import batch_by_length
+from ..data.docs import from_doc
+from ..data.records import Record, trigger_types
 from ..encoder.component import Encoder
-from ..optimizing import apply_gradients
-from ..records import Record, trigger_types
-from ..sentences import CHUNK_TOKENS, batch_by_length, by_sentence
-from ..words import WordSource
+from ..encoder.gradients import apply_gradients
+from ..text.results import Candidate, register_suggestions, set_results
+from ..text.sentences import CHUNK_TOKENS, by_sentence
+from ..text.words import WordSource
 from .candidates import Candidates, join
 from .decoding import Choice, accept, suggest
 from .heads import Heads, Output
@@ -130,7 +132,7 @@ class TriggerRecommender(Component):
         for chunk, states in self.encode(passages):
             scores = model(states, join(chunk), self.settings.alpha, self.settings.advice_weight)
             parts = (part.split(list(map(len, chunk))) for part in scores)
-            yield from zip(chunk, map(Scores, *parts), strict=True)
+            yield from zip(chunk, map(Scores, *parts, strict=False), strict=True)
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -172,8 +174,8 @@ class TriggerRecommender(Component):
         chunk = [one.candidates for one in exercises]
         states = self.encoder.encode([one.passage for one in chunk])
         output = self.model.heads(states, join(chunk), drop)
-        outputs = map(Output, *(part.split(list(map(len, chunk))) for part in output))
-        loss = torch.stack(list(map(self._loss, exercises, outputs))).mean()
+        outputs = map(Output, *(part.split(list(map(len, chunk))) for part in output), strict=False)
+        loss = torch.stack(list(map(self._loss, exercises, outputs, strict=False))).mean()
         loss.backward()
         losses[self.name] += loss.item()
         if sgd:

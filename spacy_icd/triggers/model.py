@@ -102,7 +102,7 @@ class TriggerModel:
             salience = salience.maximum(trigger * proposed)
         return Scores(scores, salience)
 
-    def with_head_types(self, labels: Iterable[str], heads: Heads) -> "TriggerModel":
+    def with_head_types(self, labels: Iterable[str], heads: Heads) -> TriggerModel:
         """Make room in the heads for types that they are about to be trained on."""
         says = dict(self.says)
         for label in labels:
@@ -112,12 +112,12 @@ class TriggerModel:
             heads.add_types(len(says) - len(self.says))
         return replace(self, heads=heads, says=says)
 
-    def without_exemplars(self) -> "TriggerModel":
+    def without_exemplars(self) -> TriggerModel:
         """With the heads standing in for them."""
         says = {label: Say.LEAD if say == Say.ADVISE else say for label, say in self.says.items()}
         return replace(self, exemplars=Exemplars(), says=says)
 
-    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> "TriggerModel":
+    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> TriggerModel:
         """Under new names, each standing for some old ones. The types left out are removed."""
         says: dict[str, Say] = {}
         moves: dict[str, int] = {}
@@ -143,7 +143,7 @@ class TriggerModel:
         }
 
     @classmethod
-    def read(cls, folder: Path, state: Mapping[str, Any]) -> "TriggerModel":
+    def read(cls, folder: Path, state: Mapping[str, Any]) -> TriggerModel:
         heads = None
         if state["has_heads"]:
             weights = load_file(folder / HEADS_FILE)

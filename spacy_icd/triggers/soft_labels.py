@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..records import Record, digest
+from ..data.records import Record
+from ..storage.checksums import digest
 from .candidates import Candidates, Placement, Shape
 
 DISCOUNT = 0.5

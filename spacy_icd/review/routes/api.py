@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
 
-from ... import formats, pipelines
-from ...labels import require_labels
-from ...records import Record, parse_records
+from ... import pipelines
+from ...data import formats
+from ...data.labels import require_labels
+from ...data.records import Record, parse_records
 from ..session import Session
 
 Texts = Annotated[list[str | dict[str, Any]], Body(embed=True)]

@@ -5,9 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from ...discovery import search
-from ...registry import MIN_CLUSTER_SIZE
-from ...sentences import batch_by_length
+from ...data.batching import batch_by_length
+from ...discovery import MIN_CLUSTER_SIZE, search
 from ..session import Session
 from ..worker import STEP_CHARACTERS
 

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 from fastapi import APIRouter, Body, Response
 
-from ...formats.label_studio import events_of, result_of
-from ...records import Record
+from ...data.formats.label_studio import events_of, result_of
+from ...data.records import Record
 from ..session import Session
 
 Payload = Annotated[dict[str, Any], Body()]
@@ -24,7 +24,7 @@ class Labelling(NamedTuple):
     labels: list[str] | None = None
 
     @classmethod
-    def parse(cls, config: Any) -> "Labelling":
+    def parse(cls, config: Any) -> Labelling:
         if not config:
             return cls()
         try:

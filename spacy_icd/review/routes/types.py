@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 from spacy.util import minibatch
 
-from ...learning.report import describe_types
+from ...components.names import RECOMMENDER
 from ...pipelines import find_pipe
-from ...registry import RECOMMENDER
+from ...training.report import describe_types
 from ..session import Session
 
 # The history of first suggestions has at most this many points, of at least this many events each.

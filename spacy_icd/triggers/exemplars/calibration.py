@@ -41,7 +41,7 @@ class HeldOut:
     @classmethod
     def measure(
         cls, margins: np.ndarray, roles: np.ndarray, is_own: np.ndarray, n_texts: int
-    ) -> "HeldOut":
+    ) -> HeldOut:
         triggers = margins[(roles == Role.MARKED) & is_own] + 1
         mean = (triggers.clip(0, 2).sum() + USUAL_STRENGTH * USUAL_EXAMPLES) / (
             len(triggers) + USUAL_EXAMPLES

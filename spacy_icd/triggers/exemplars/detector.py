@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...pooling import members
+from ...encoder.pooling import members
 from ..candidates import Spans
 from . import svm
 from .calibration import HeldOut
@@ -63,7 +63,7 @@ def fit_draft(rows: np.ndarray, is_partial: bool, near: Detector | None = None) 
     likely = np.isin(rows["span"], near.draft.support.rows["span"] if near else [])
     weights = svm.solve(_problem(rows), torch.from_numpy(likely))
     keep = (weights != 0).numpy() | _is_positive(rows) | is_partial
-    return Expansion(select(rows, keep), weights[keep])
+    return Expansion(select(rows, keep), weights[torch.from_numpy(keep)])
 
 
 def fit_detector(

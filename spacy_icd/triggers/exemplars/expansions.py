@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...sentences import batch_by_length
+from ...data.batching import batch_by_length
 from . import svm
 from .lessons import select, vectors_of
 
@@ -33,7 +33,7 @@ class Expansion:
         return vectors_of(self.rows)
 
     @cached_property
-    def support(self) -> "Expansion":
+    def support(self) -> Expansion:
         """Without the rows that weigh nothing."""
         used = (self.weights != 0).numpy()
         return self if used.all() else Expansion(select(self.rows, used), self.weights[used])
@@ -77,7 +77,9 @@ class Panel:
         columns: list[Tensor] = []
         for others, weights in self._blocks:
             values = svm.kernel(cosines(others) if cosines else vectors @ others.T)
-            columns += map(torch.mv, values.split(list(map(len, weights)), 1), weights)
+            columns += map(
+                torch.mv, values.split(list(map(len, weights)), 1), weights, strict=False
+            )
         margins = torch.stack(columns) + priors
         is_open = margins >= EXACT_FROM
         for number in is_open.any(1).nonzero()[:, 0].tolist():

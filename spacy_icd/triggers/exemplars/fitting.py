@@ -62,7 +62,7 @@ def revise_types(
 
     revised = dict(detectors)
     for label, one in detectors.items():
-        misses = Misses(*map(updated, one.misses, added[label]))
+        misses = Misses(*map(updated, one.misses, added[label], strict=False))
         if misses.hard is not one.misses.hard or misses.faint is not one.misses.faint:
             revised[label] = fit_detector(one.own_texts, one.draft, misses, one)
     return revised

@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 from torch import Tensor
 
-from ...labels import merged_names
-from ...records import Record, digest
-from ...vectors import quantize, unit_vectors
+from ...data.labels import merged_names
+from ...data.records import Record
+from ...encoder.vectors import quantize, unit_vectors
+from ...storage.checksums import digest
 from ..candidates import Candidates, Shape
 
 NEAR_OVERLAP = 0.25
@@ -88,7 +89,7 @@ class Lesson:
             roles[:] = [special.get(span, default) for span in self.rows["span"].tolist()]
         return roles
 
-    def relabelled(self, sources: Mapping[str, Collection[str]]) -> "Lesson":
+    def relabelled(self, sources: Mapping[str, Collection[str]]) -> Lesson:
         """Under new names, each standing for some old ones."""
         roles: dict[str, dict[int, int]] = {}
         for new, olds in sources.items():

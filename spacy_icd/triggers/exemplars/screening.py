@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sentences import batch_by_length
+from ...data.batching import batch_by_length
 from .expansions import Expansion, Panel, priors_of
 from .lessons import Role, Texts, concatenate, evidence, select, vectors_of
 

@@ -74,9 +74,7 @@ class Exemplars:
                     found.setdefault(label, []).append(select(rows, wrong))
         return {label: vectors_of(concatenate(parts)) for label, parts in found.items()}
 
-    def with_lessons(
-        self, lessons: Iterable[Lesson], names: Mapping[str, np.ndarray]
-    ) -> "Exemplars":
+    def with_lessons(self, lessons: Iterable[Lesson], names: Mapping[str, np.ndarray]) -> Exemplars:
         changes: dict[int, tuple[Lesson, ...]] = {}
         for lesson in lessons:
             versions = changes.get(lesson.text, self.texts.get(lesson.text, ()))
@@ -85,7 +83,7 @@ class Exemplars:
         store = replace(self, names={**names, **self.names})._with_texts(changes)
         return store.pruned(MAX_BYTES)
 
-    def without_lessons(self, lessons: Collection[Lesson]) -> "Exemplars":
+    def without_lessons(self, lessons: Collection[Lesson]) -> Exemplars:
         return self._with_texts(
             {
                 gone.text: tuple(one for one in self.texts[gone.text] if one not in lessons)
@@ -93,7 +91,7 @@ class Exemplars:
             }
         )
 
-    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> "Exemplars":
+    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> Exemplars:
         """Under new names, each standing for some old ones. The types left out are removed."""
         texts = {
             key: tuple(lesson.relabelled(sources) for lesson in versions)
@@ -116,7 +114,7 @@ class Exemplars:
         }
         return Exemplars(useful, names, detectors)
 
-    def pruned(self, max_bytes: int) -> "Exemplars":
+    def pruned(self, max_bytes: int) -> Exemplars:
         """Drop rows that no detector rests on, oldest first. Scores stay as they are."""
         excess = self.n_bytes - max_bytes
         if excess <= 0:
@@ -136,7 +134,7 @@ class Exemplars:
                 break
         return replace(self, texts=texts)
 
-    def _with_texts(self, changes: Texts) -> "Exemplars":
+    def _with_texts(self, changes: Texts) -> Exemplars:
         """Change some texts' versions, and refit only the types that this can move."""
         texts = {key: versions for key, versions in {**self.texts, **changes}.items() if versions}
         touched = [one for key in changes for one in (*self.texts.get(key, ()), *changes[key])]

@@ -1,0 +1,77 @@
+"""A vector for each word of a sentence."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from spacy.tokens import Doc, Span
+from torch import Tensor
+
+from ...data.batching import batch_by_length
+from ...encoder.component import Encoder
+from ...encoder.pooling import Pooling
+from ...text.sentences import CHUNK_TOKENS, by_sentence, token_offsets
+from ...text.words import default_words, stop_word_test
+
+
+class Words(NamedTuple):
+    """A sentence's words, without punctuation. Offsets are the Doc's."""
+
+    sentence: Span
+    starts: np.ndarray
+    ends: np.ndarray
+    first_tokens: np.ndarray
+    end_tokens: np.ndarray
+    texts: list[str]
+    vectors: Tensor
+
+    @property
+    def is_common(self) -> np.ndarray:
+        is_stop = stop_word_test(self.sentence.doc)
+        return np.fromiter(map(is_stop, self.texts), bool, len(self.texts))
+
+    def span(self, word: int, label: str = "") -> Span:
+        first, end = int(self.first_tokens[word]), int(self.end_tokens[word])
+        return Span(self.sentence.doc, first, end, label)
+
+    def within(self, start: int, end: int) -> np.ndarray:
+        """Which words overlap these characters."""
+        return (self.starts < end) & (self.ends > start)
+
+
+def map_sentences[Result](
+    encoder: Encoder, docs: Sequence[Doc], judge: Callable[[list[Words]], Iterable[Result]]
+) -> list[list[Result]]:
+    """What `judge` makes of each Doc's sentences. It gets chunks of like length."""
+
+    def results(sentences: Sequence[Span]) -> Iterator[Result]:
+        for chunk in batch_by_length(sentences, CHUNK_TOKENS):
+            with torch.no_grad():
+                states = encoder.encode_sentences(chunk).split(list(map(len, chunk)))
+                judged = judge(list(map(_words, chunk, states, strict=False)))
+            yield from judged
+
+    return by_sentence(docs, results)
+
+
+def read_documents(encoder: Encoder, docs: Iterable[Doc]) -> Iterator[list[Words]]:
+    for batch in batch_by_length(docs, 8 * CHUNK_TOKENS):
+        yield from map_sentences(encoder, batch, list)
+
+
+def _words(sentence: Span, states: Tensor) -> Words:
+    text = sentence.text
+    kept = [
+        (start, end)
+        for start, end, _ in default_words(sentence)
+        if any(map(str.isalnum, text[start:end]))
+    ]
+    starts, ends = np.array(kept, np.int64).reshape(-1, 2).T + sentence.start_char
+    token_starts, token_ends = token_offsets(sentence)
+    firsts = np.searchsorted(token_ends, starts, side="right")
+    stops = np.searchsorted(token_starts, ends)
+    vectors = Pooling(firsts, stops, states).vectors
+    texts = [text[start:end] for start, end in kept]
+    shift = sentence.start
+    return Words(sentence, starts, ends, firsts + shift, stops + shift, texts, vectors)

@@ -1,0 +1,1 @@
+"""Faster pipelines, and wheels."""

@@ -1,0 +1,1 @@
+"""Versioned saving, and writes that are all or nothing."""

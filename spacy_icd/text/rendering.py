@@ -1,0 +1,100 @@
+"""A Doc's events and suggestions as HTML."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from html import escape
+from itertools import groupby
+from zlib import crc32
+
+from spacy.tokens import Doc
+
+from .results import Candidate, get_attention, get_events, get_novelty, get_suggestions
+from .sentences import split_sentences
+
+
+class Html(str):
+    """A string that notebooks show as HTML."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
+def render(doc: Doc) -> Html:
+    """Accepted events are highlighted and other suggestions underlined; hover for candidates.
+
+    Below them come the words behind each of the classifier's types, and the novelty verdict.
+    """
+    parts = [_triggers(doc), *_attention(doc)]
+    if novelty := get_novelty(doc):
+        verdict = " ".join(filter(None, [novelty.verdict, novelty.label]))
+        parts.append(f"<div><small>Novelty {novelty.score:.2f}: {escape(verdict)}</small></div>")
+    style = "line-height:2.2;white-space:pre-wrap"
+    return Html(f'<div lang="{escape(doc.lang_)}" style="{style}">{"".join(parts)}</div>')
+
+
+def _triggers(doc: Doc) -> str:
+    suggestions = get_suggestions(doc)
+    alternatives = {i: group for group in suggestions for i in _tokens(group[0])}
+    accepted = sorted(get_events(doc), key=lambda one: (one.span.start, -one.span.end))
+    marks = [(True, list(same)) for _, same in groupby(accepted, key=_tokens)]
+    taken = {i for event in accepted for i in _tokens(event)}
+    marks += [(False, group[:1]) for group in suggestions if taken.isdisjoint(_tokens(group[0]))]
+
+    text, position, parts = doc.text, 0, []
+    for is_accepted, shown in sorted(marks, key=lambda mark: mark[1][0].span.start):
+        span = shown[0].span
+        # Where marks overlap, the later one shows what is left of its words.
+        start = max(position, span.start_char)
+        end = max(start, span.end_char)
+        details = alternatives.get(span.start, shown)
+        parts += [escape(text[position:start]), _mark(text[start:end], shown, details, is_accepted)]
+        position = end
+    return "".join([*parts, escape(text[position:])])
+
+
+def _attention(doc: Doc) -> Iterator[str]:
+    """For each predicted type, its sentences with the words shaded that it attended to."""
+    words = sorted(
+        get_attention(doc), key=lambda one: (-doc.cats[one.label], one.label, one.span.start)
+    )
+    sentences = split_sentences(doc) if words else []
+    starts = [sentence.start for sentence in sentences]
+    for (label, number), own in groupby(
+        words, key=lambda one: (one.label, bisect_right(starts, one.span.start) - 1)
+    ):
+        sentence, parts = sentences[number], []
+        text, position = sentence.text, 0
+        for span, _, weight in own:
+            start = max(position, span.start_char - sentence.start_char)
+            end = max(start, span.end_char - sentence.start_char)
+            look = (
+                f"background:hsl({_hue(label)} 80% 55% / {0.15 + 0.7 * weight:.2f});color:inherit"
+            )
+            shaded = f'<mark style="{look}" title="{weight:.2f}">{escape(text[start:end])}</mark>'
+            parts += [escape(text[position:start]), shaded]
+            position = end
+        heading = f"<b>{escape(label)}</b> {doc.cats[label]:.2f}"
+        yield f"<div>{heading}: {''.join(parts)}{escape(text[position:].rstrip())}</div>"
+
+
+def _hue(label: str) -> int:
+    return crc32(label.encode()) % 360
+
+
+def _tokens(candidate: Candidate) -> range:
+    return range(candidate.span.start, candidate.span.end)
+
+
+def _mark(words: str, shown: list[Candidate], details: list[Candidate], is_accepted: bool) -> str:
+    hue = _hue(shown[0].label)
+    look = (
+        f"background:hsl({hue} 80% 85%);color:#111;border-radius:.3em;padding:.15em .3em"
+        if is_accepted
+        else f"background:none;color:inherit;border-bottom:2px dotted hsl({hue} 60% 45%)"
+    )
+    title = "\n".join(f"{one.span.text}: {one.label} {one.score:.2f}" for one in details)
+    labels = ", ".join(f"{one.label}{'' if is_accepted else '?'} {one.score:.2f}" for one in shown)
+    return (
+        f'<mark style="{look}" title="{escape(title)}">{escape(words)}'
+        f'<small style="margin-left:.4em;opacity:.75">{escape(labels)}</small></mark>'
+    )

@@ -1,0 +1,120 @@
+"""Train one round as `spacy train` does, on a new pipeline or on the last one."""
+
+from collections.abc import Mapping, Sequence
+from io import StringIO
+from pathlib import Path
+from typing import IO, Any
+
+import spacy
+from spacy.language import Language
+from spacy.strings import StringStore
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_config, registry
+from thinc.api import Config
+from wasabi import msg
+
+from ..components.names import CLASSIFIER, ENCODER, RECOMMENDER
+from ..pipelines import COMPONENTS, check_components, check_language, find_pipe, save
+
+
+def fill_config(
+    path: Path,
+    lang: str,
+    encoder: str | None = None,
+    components: Sequence[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Config:
+    """A first round's config, with the defaults written out so that any can be overridden.
+
+    Without `components`, it has those of the file.
+    """
+    if not path.is_file():
+        raise ValueError(f"{path}: there is no such config. Check the path.")
+    check_language(lang)
+    chosen = {f"components.{ENCODER}.model.name": encoder} if encoder else {}
+    overrides = {"nlp.lang": lang, **chosen, **(overrides or {})}
+    # Filling builds the components, so it needs the overrides of the sections that are there.
+    written = {key.rpartition(".")[0] for key in dict_to_dot(load_config(path))}
+    early = {key: value for key, value in overrides.items() if key.rpartition(".")[0] in written}
+    config = load_config(path, overrides=early)
+    if components:
+        check_components(components)
+        others = [name for name in config["nlp"]["pipeline"] if name not in COMPONENTS]
+        config["nlp"]["pipeline"] = [*others, *(name for name in COMPONENTS if name in components)]
+        for name in COMPONENTS:
+            section = config["components"].pop(name, {"factory": name})
+            if name in components:
+                config["components"][name] = section
+    filled = load_model_from_config(config, auto_fill=True).config.to_str(interpolate=False)
+    return Config().from_str(filled, interpolate=False, overrides=overrides)
+
+
+def without_unfit_classifier(config: Config) -> Config:
+    """Where nobody asked for the classifier, an encoder that can't carry it is no error."""
+    pipeline = config["nlp"]["pipeline"]
+    if CLASSIFIER in pipeline and RECOMMENDER in pipeline:
+        nlp = load_model_from_config(config)
+        find_pipe(nlp, ENCODER).initialize()
+        try:
+            find_pipe(nlp, CLASSIFIER).initialize()
+        except ValueError as error:
+            msg.warn(f"Training without the {CLASSIFIER}", str(error))
+            config = config.copy()
+            config["nlp"]["pipeline"].remove(CLASSIFIER)
+            del config["components"][CLASSIFIER]
+    return config
+
+
+def round_config(
+    first: Config, train_files: Sequence[Path], dev: Path | None, previous: Path | None
+) -> Config:
+    """The config of one round. A later round sources every component from the one before."""
+    config = first.copy()
+    config["paths"] |= {"train": list(map(str, train_files)), "dev": dev and str(dev)}
+    if dev is None:
+        # The log would show every score as 0.
+        config["training"]["score_weights"] = dict.fromkeys(config["training"]["score_weights"])
+    if previous is not None:
+        last = load_config(previous / "config.cfg")
+        if last["nlp"]["lang"] != config["nlp"]["lang"]:
+            raise ValueError(f"{previous} is for the language {last['nlp']['lang']!r}. Use that.")
+        config["nlp"] = last["nlp"]
+        config["components"] = {name: {"source": str(previous)} for name in last["nlp"]["pipeline"]}
+        others = [name for name in config["components"] if name not in (ENCODER, *COMPONENTS)]
+        config["training"]["frozen_components"] = others
+        _keep_tokenizer(config["initialize"], previous)
+    return config
+
+
+def _keep_tokenizer(initialize: dict[str, Any], previous: Path) -> None:
+    """spaCy sources no tokenizer or vectors, and sets the tokenizer up anew before `after_init`."""
+    if (pkuseg := previous / "tokenizer" / "pkuseg_model").exists():
+        initialize["tokenizer"] = {"pkuseg_model": str(pkuseg)}
+    source = {"tokenizer": str(previous), "vocab": str(previous)}
+    steps = {"base": {"@callbacks": "spacy.copy_from_base_model.v1", **source}}
+    if initialize["after_init"]:
+        steps["round"] = initialize["after_init"]
+    initialize["after_init"] = {"@callbacks": "spacy_icd.chain.v1", "*": steps}
+
+
+def train_round(config: Config, output: Path, log: IO[str] | None = None) -> Language:
+    """The two steps of `spacy train`, with one save at the end and not one at each evaluation."""
+    log = log or StringIO()
+    nlp = init_nlp(config)
+    if previous := config["components"][ENCODER].get("source"):
+        # spaCy sources no name, licence or credits.
+        nlp.meta = load_meta(Path(previous) / "meta.json") | {"performance": {}}
+    train(nlp, stdout=log, stderr=log)
+    hook = {"hook": nlp.config.interpolate()["training"]["before_to_disk"]}
+    if before_to_disk := registry.resolve(hook)["hook"]:
+        nlp = before_to_disk(nlp)
+    save(nlp, output, _strings_before(previous, config["nlp"]["lang"]))
+    return nlp
+
+
+def _strings_before(previous: str | None, lang: str) -> StringStore:
+    """The string store without the words of this round's texts."""
+    if previous:
+        return StringStore().from_disk(Path(previous) / "vocab" / "strings.json")
+    return spacy.blank(lang).vocab.strings

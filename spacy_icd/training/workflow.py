@@ -1,0 +1,124 @@
+"""Train a folder of rounds in turn, redoing only those whose data or settings have changed."""
+
+import json
+import shutil
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from thinc.api import Config
+from wasabi import msg
+
+from ..components.names import ENCODER
+from ..evaluation.metrics import evaluate
+from ..evaluation.reports import headlines, warnings_about, write_report
+from ..pipelines import known_types, load, needs_triggers, our_components
+from ..storage.atomic import claimed, replacing, restore, write_json
+from ..storage.checksums import contents, digest
+from .configs import round_config, train_round
+from .round_files import RoundFiles, read_rounds
+
+FINAL = "model-final"
+_WEIGHTS = Path(ENCODER) / "model.safetensors"
+
+
+def run_rounds(data: Path, output: Path, config: Config, base: str | None = None) -> Path:
+    """Train, score and report. `base` is a pipeline to start from. Returns the report's path."""
+    previous, known, factories = None, [], config["nlp"]["pipeline"]
+    if base:
+        nlp = load(base)
+        previous, known, factories = nlp.path, known_types(nlp), list(our_components(nlp))
+        if previous and previous.resolve().is_relative_to(output.resolve()):
+            raise ValueError(f"the base {base} is inside {output}. Name another output folder.")
+    rounds = read_rounds(data, known, needs_triggers(factories))
+    encoder = config["components"][ENCODER]["model"]["name"]
+    fingerprint = digest(
+        version("spacy_icd"), config.to_str(interpolate=False), *map(contents, (encoder, previous))
+    )
+    config = config.copy()
+    config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
+    with claimed(output / FINAL):
+        _check_final(output)
+        scores = []
+        for files in rounds:
+            # Each round's fingerprint covers all that came before it.
+            fingerprint = digest(fingerprint, files.train.fingerprint)
+            folder = output / f"round-{files.number}"
+            scores.append(_run_round(files, folder, config, previous, fingerprint))
+            previous = folder / "model"
+        _publish(folder / "model", output)
+        return write_report(scores, output)
+
+
+def _run_round(
+    files: RoundFiles, folder: Path, first: Config, previous: Path | None, fingerprint: int
+) -> dict[str, Any]:
+    msg.divider(f"Round {files.number}")
+    model, stamp_file = folder / "model", folder / "round.json"
+    stamp, nlp = _read_stamp(stamp_file), None
+    if stamp.get("fingerprint") == fingerprint and stamp.get("contents") == contents(model):
+        msg.info("Skipping: it is already trained on this data with these settings")
+    else:
+        dev = files.dev.path if files.dev else None
+        config = round_config(first, [files.train.path], dev, previous)
+        folder.mkdir(exist_ok=True)
+        config.to_disk(folder / "config.cfg", interpolate=False)
+        nlp = train_round(config, model, sys.stdout)
+        if previous and _same_encoder(previous, model):
+            _link(previous / _WEIGHTS, model / _WEIGHTS)
+        stamp = {"fingerprint": fingerprint, "contents": contents(model)}
+        write_json(stamp_file, stamp)
+
+    split = files.scored
+    if stamp.get("scored") != split.fingerprint:
+        scores = evaluate(nlp or load(model), split.records)
+        stamp |= {"scored": split.fingerprint, "scores": scores}
+        write_json(stamp_file, stamp)
+    scores = stamp["scores"]
+    figures = (f"{one.title} {one.of('all') or 0:.1f}" for one in headlines(scores))
+    msg.good(f"On {split.name}: {', '.join(figures) or 'nothing to score'}")
+    for warning in warnings_about(scores):
+        msg.warn(warning)
+    return {"round": files.number, "split": split.name, **scores}
+
+
+def _check_final(output: Path) -> None:
+    final = output / FINAL
+    restore(final)
+    if final.exists() and contents(final) not in _read_stamp(output / "final.json").get("ours", ()):
+        raise ValueError(
+            f"{final} is not as this workflow left it, and would be lost. Move it away; to "
+            "train on from it, name it as the base."
+        )
+
+
+def _publish(model: Path, output: Path) -> None:
+    final, stamp_file = output / FINAL, output / "final.json"
+    old, new = contents(final), contents(model)
+    if old != new:
+        # Both are ours, whichever a kill leaves in place.
+        write_json(stamp_file, {"ours": [old, new]})
+        with replacing(final) as draft:
+            shutil.copytree(model, draft)
+            _link(model / _WEIGHTS, draft / _WEIGHTS)
+
+
+def _same_encoder(one: Path, other: Path) -> bool:
+    states = (_read_stamp(model / ENCODER / "state.json") for model in (one, other))
+    return next(states) == next(states)
+
+
+def _link(source: Path, copy: Path) -> None:
+    """Let identical weights share their disk space, where the file system allows."""
+    with suppress(OSError), replacing(copy) as draft:
+        draft.hardlink_to(source)
+
+
+def _read_stamp(path: Path) -> dict[str, Any]:
+    """A missing or damaged one vouches for nothing."""
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError, ValueError:
+        return {}
