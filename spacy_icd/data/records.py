@@ -1,18 +1,35 @@
 """The record: one text and what is known about its events."""
 
-import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
-MAX_TEXT_LENGTH = 1_000_000
-RECORD_KEYS = ("text", "events", "checked_types", "rejected")
-EVENT_KEYS = ("type", "start", "end", "trigger")
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+from .validation import (
+    EVENT_KEYS,
+    MAX_TEXT_LENGTH,
+    RECORD_KEYS,
+    STATUSES,
+    Refusal,
+    checked_record,
+    type_name,
+    whole,
+)
 
-
-class Refusal(ValueError):
-    """Bad data, with its cause and remedy. Whoever knows its place adds that."""
+__all__ = [
+    "EVENT_KEYS",
+    "MAX_TEXT_LENGTH",
+    "RECORD_KEYS",
+    "STATUSES",
+    "Record",
+    "Refusal",
+    "Trigger",
+    "event_of",
+    "event_types",
+    "parse_records",
+    "trigger_types",
+    "triggers_of",
+    "type_name",
+    "whole",
+]
 
 
 class Trigger(NamedTuple):
@@ -30,9 +47,9 @@ class Record(dict[str, Any]):
 
     @classmethod
     def parse(cls, data: Any, origin: str = "record") -> Self:
-        """Check `data` and give every trigger its offsets; raise ValueError naming `origin`."""
+        """Check `data` and give every span its offsets; raise ValueError naming `origin`."""
         try:
-            record = cls(_checked_record(data))
+            record = cls(checked_record(data))
         except ValueError as error:
             raise ValueError(f"{origin}: {error}") from None
         record.origin = origin
@@ -128,97 +145,3 @@ def event_types(records: Iterable[Record]) -> list[str]:
 def event_of(text: str, trigger: Trigger) -> dict[str, Any]:
     start, end, name = trigger
     return {"type": name, "start": start, "end": end, "trigger": text[start:end]}
-
-
-def type_name(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or _NOT_TEXT.search(value):
-        raise ValueError(f'an event type must be a name such as "Hire", not {value!r}.')
-    return value.strip()
-
-
-def whole(value: Any) -> int:
-    # Spreadsheets and data frames write 5 as "5.0" or "5E+00".
-    with suppress(ValueError):
-        if (number := float(str(value))).is_integer():
-            return int(number)
-    given = "nothing" if value is None else repr(value)
-    raise Refusal(f"an offset must be a whole number, not {given:.40}. Give both offsets.")
-
-
-def _checked_record(data: Any) -> dict[str, Any]:
-    record = _object(data, RECORD_KEYS, '{"text": "...", "events": [...]}')
-    text = record.get("text")
-    if not isinstance(text, str):
-        raise ValueError(f'"text" is missing or not a string (keys: {list(record)}). Add the text.')
-    if len(text) > MAX_TEXT_LENGTH:
-        raise ValueError(f"the text is over {MAX_TEXT_LENGTH:,} characters long. Split it.")
-    if found := _NOT_TEXT.search(text):
-        raise ValueError(f"the text holds {found[0]!r} at {found.start()}. Save it as UTF-8.")
-    for key in RECORD_KEYS[1:]:
-        if not isinstance(record.get(key, []), list | tuple | set):
-            raise ValueError(f'"{key}" must be a list, not {record[key]!r:.60}. Put it in [].')
-    for key in ("events", "rejected"):
-        if key in record:
-            record[key] = [_checked_event(event, text) for event in record[key]]
-    if not all("start" in event for event in record.get("rejected", ())):
-        raise ValueError('a rejected event has no span. Give its "trigger", or its offsets.')
-    if "checked_types" in record:
-        record["checked_types"] = [type_name(name) for name in record["checked_types"]]
-    marked = triggers_of(record.get("events", ()))
-    if both := set(marked).intersection(triggers_of(record.get("rejected", ()))):
-        raise ValueError(f"{event_of(text, min(both))} is both an event and rejected. Remove one.")
-    return record
-
-
-def _object(data: Any, keys: tuple[str, ...], example: str) -> dict[str, Any]:
-    """A copy with our keys in lower case, and without those of ours that are null."""
-    if not isinstance(data, Mapping):
-        raise ValueError(f"expected an object like {example}, not {data!r:.60}.")
-    result = {}
-    for key, value in data.items():
-        ours = str(key).strip().lower()
-        if ours not in keys or (ours != key and ours in data):
-            result[key] = value
-        elif value is not None:
-            result[ours] = value
-    return result
-
-
-def _checked_event(data: Any, text: str) -> dict[str, Any]:
-    event = _object(data, EVENT_KEYS, '{"type": "Hire", "start": 5, "end": 10}')
-    if "type" not in event:
-        raise ValueError(f'an event has no "type" (keys: {list(event)}). Add its type.')
-    event["type"] = type_name(event["type"])
-    word = event.get("trigger")
-    if "start" in event or "end" in event:
-        start, end = whole(event.get("start")), whole(event.get("end"))
-    elif word is not None:
-        start, end = _only_occurrence(word, text)
-    else:
-        return event
-    if not 0 <= start < end <= len(text):
-        raise ValueError(
-            f"the offsets {start}-{end} are no span of this text of {len(text)} characters. "
-            "Count code points from 0, with the end excluded."
-        )
-    if word is not None and word != text[start:end]:
-        raise ValueError(
-            f"the offsets {start}-{end} give {text[start:end]!r}, not the trigger {word!r}. "
-            "Correct them (code points from 0, end excluded), or give the trigger alone."
-        )
-    if text[start:end].isspace():
-        raise ValueError(f"the offsets {start}-{end} cover only white space. Correct them.")
-    return {**event, "start": start, "end": end, "trigger": text[start:end]}
-
-
-def _only_occurrence(word: Any, text: str) -> tuple[int, int]:
-    if not isinstance(word, str) or not word:
-        raise ValueError(f'"trigger" must be words from the text, not {word!r}.')
-    pattern = re.escape(word)
-    whole_words = list(re.finditer(f"(?<![A-Za-z]){pattern}(?![A-Za-z])", text))
-    found = whole_words or list(re.finditer(pattern, text))
-    if not found:
-        raise ValueError(f"the trigger {word!r} is not in the text. Copy it exactly.")
-    if len(found) > 1:
-        raise ValueError(f'the trigger {word!r} occurs {len(found)} times. Give "start" and "end".')
-    return found[0].span()

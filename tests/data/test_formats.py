@@ -109,7 +109,7 @@ def brat(save):
 
 @pytest.mark.parametrize("data", OBJECTS.values(), ids=OBJECTS)
 def test_json_formats_are_recognised(data, read):
-    assert [(r.text, r["events"]) for r in read(data)] == [(TEXT, [FIRED])]
+    assert [(r.text, r.triggers) for r in read(data)] == [(TEXT, [(5, 10, "Dismiss")])]
 
 
 @pytest.mark.parametrize("name", ["label-studio", "LabelStudio", "label_studio"])
@@ -181,7 +181,7 @@ def test_what_a_task_says_of_its_text(data, expected, read):
         ("label_studio", {"text": TEXT, "kind": "Hire", "annotation_id": 1}, "Export as JSON"),
         ("label_studio", task(ITEM | {"type": "spans"}), "'spans' results can't be read"),
         ("prodigy", {"text": TEXT, "answer": "maybe"}, "accept, reject, ignore"),
-        ("textee", OBJECTS["textee"] | {"tokens": TOKENS[1:]}, "give 'Lee', not the trigger"),
+        ("textee", OBJECTS["textee"] | {"tokens": TOKENS[1:]}, "give 'Lee', not 'fired'"),
         ("maven", OBJECTS["maven"] | {"content": []}, "no sentence 0"),
     ],
 )

@@ -25,14 +25,14 @@ def _to_record(data: dict[str, Any]) -> dict[str, Any]:
 
 def _to_events(data: dict[str, Any]) -> list[dict[str, Any]]:
     event = without(data, "mentions")
-    if arguments := [one for one in data["mentions"] if not _is_trigger(one)]:
-        event["mentions"] = arguments
-    located = [
-        {**event, "start": one["span"][0], "end": one["span"][1], "trigger": one["word"]}
-        for one in data["mentions"]
-        if _is_trigger(one)
-    ]
-    return located or [event]
+    if arguments := [mention for mention in data["mentions"] if not _is_trigger(mention)]:
+        event["arguments"] = [without(m, "span", "word") | _span(m, "text") for m in arguments]
+    triggers = filter(_is_trigger, data["mentions"])
+    return [event | _span(mention, "trigger") for mention in triggers] or [event]
+
+
+def _span(mention: dict[str, Any], key: str) -> dict[str, Any]:
+    return {"start": mention["span"][0], "end": mention["span"][1], key: mention["word"]}
 
 
 def _is_trigger(mention: dict[str, Any]) -> bool:
@@ -51,4 +51,12 @@ def _from_event(event: dict[str, Any]) -> dict[str, Any]:
     if "start" in event:
         span = [event["start"], event["end"]]
         mentions.insert(0, {"word": event["trigger"], "span": span, "role": "trigger"})
-    return {"type": event["type"], **without(event, *EVENT_KEYS), "mentions": mentions}
+    rest, arguments = without(event, *EVENT_KEYS), event.get("arguments")
+    # Mentions can't say that there are no arguments, nor hold a role that is named "trigger".
+    if arguments and not any(map(_is_trigger, arguments)):
+        mentions += [
+            {"word": item["text"], "span": [item["start"], item["end"]]}
+            | without(item, "start", "end", "text")
+            for item in rest.pop("arguments")
+        ]
+    return {"type": event["type"], **rest, "mentions": mentions}

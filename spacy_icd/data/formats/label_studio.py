@@ -8,6 +8,7 @@ from typing import Any
 
 from ...storage.checksums import digest
 from ..records import Record
+from ..validation import identity
 from .extras import is_predicted, packed, type_only, unpacked
 from .files import (
     Refusal,
@@ -160,12 +161,12 @@ def _events(text: str, result: list[dict], unit: str | None = None) -> list[Even
 
 
 def _from_record(record: Record) -> dict[str, Any]:
-    events = distinct(record.get("events", ()))
+    events = list({identity(event): event for event in record.get("events", ())}.values())
     result = result_of(events)
     if names := sorted(record.unlocated_types):
         choice = {"from_name": _CHOICES, "to_name": "text", "type": "choices"}
         result.append(choice | {"value": {"choices": names}})
-    data = packed(record.changed(events=[]), ("label", _CHOICES, *_BOOKKEEPING))
+    data = without(packed(record, ("label", _CHOICES, *_BOOKKEEPING)), "event_types")
     if is_predicted(record):
         prediction: dict[str, Any] = {"model_version": "spacy_icd", "result": result}
         if events:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from ..records import Refusal, whole
+from ..validation import DETAIL_KEYS, identity
 
 UNIT_KEY = "offset_unit"
 CODE_POINTS, UTF16 = UNITS = ("code_points", "utf-16")
@@ -17,6 +18,11 @@ Event = dict[str, Any]
 def marked(name: Any, start: Any, end: Any, words: Any = None) -> Event:
     """An event as another tool has it, with offsets in a unit that is not known yet."""
     return {"type": name, "start": whole(start), "end": whole(end), "trigger": words}
+
+
+def argument(role: Any, span: Event) -> dict[str, Any]:
+    """A span that was placed as an event's is, as the filler of a role."""
+    return {"role": role, "start": span["start"], "end": span["end"]}
 
 
 def located(text: str, events: Sequence[Event], unit: str | None = None) -> list[Event]:
@@ -66,7 +72,8 @@ def in_utf16(text: str, offset: int) -> int:
 
 
 def distinct(events: Iterable[Event]) -> list[Event]:
-    return list({(e["type"], e.get("start"), e.get("end")): e for e in events}.values())
+    """Without repeats. Events with one trigger and type stay apart if their details differ."""
+    return list({repr((identity(e), *map(e.get, DETAIL_KEYS))): e for e in events}.values())
 
 
 def _placed(text: str, events: Sequence[Event], unit: str, crlf_width: int = 2) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..records import Record
 from .files import converted, objects_in, without
-from .offsets import located, marked
+from .offsets import Event, argument, located, marked
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -21,12 +21,25 @@ def read(path: Path) -> Iterator[Record]:
 def _to_record(data: dict[str, Any]) -> dict[str, Any]:
     record = without(data, "events")
     if data.get("events") is not None:
-        events = [
-            marked(event["type"], one["position"][0], one["position"][1], one["trigger_word"])
-            | without(one, "position", "trigger_word")
-            for event in data["events"]
-            for one in event["triggers"]
-            if event["type"] != "NA"
+        events = [event for event in data["events"] if event["type"] != "NA"]
+        record["events"] = [
+            _to_event(event["type"], trigger, data["text"])
+            # An event's triggers are mentions of one happening.
+            | ({"incident": number} if len(event["triggers"]) > 1 else {})
+            for number, event in enumerate(events, 1)
+            for trigger in event["triggers"]
         ]
-        record["events"] = located(data["text"], events)
     return record
+
+
+def _to_event(name: Any, trigger: dict[str, Any], text: str) -> Event:
+    roles = trigger.get("arguments") or ()
+    spans = [
+        marked(role["role"], m["position"][0], m["position"][1], m["mention"])
+        for role in roles
+        for m in role["mentions"]
+    ]
+    start, end = trigger["position"]
+    event, *fillers = located(text, [marked(name, start, end, trigger["trigger_word"]), *spans])
+    event |= without(trigger, "position", "trigger_word")
+    return event | ({"arguments": [argument(f["type"], f) for f in fillers]} if roles else {})

@@ -7,6 +7,9 @@ from typing import Any
 from ..records import Record, whole
 from .files import converted, without
 
+_ROLES = ("Subject", "Treatment", "Effect")
+_CUES = {"Negated": "negated", "Speculated": "possible"}
+
 
 def read(path: Path) -> Iterator[Record]:
     return converted(path, "PHEE", _to_record)
@@ -21,16 +24,32 @@ def _to_record(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_event(data: dict[str, Any], text: str) -> dict[str, Any]:
-    """A trigger in fragments runs from the first to the last."""
-    starts = map(whole, data["Trigger"]["start"][0])
-    fragments = sorted(zip(starts, data["Trigger"]["text"][0], strict=True))
-    for start, words in fragments:
-        if not text.startswith(words, start):
-            raise ValueError(f"the trigger {words!r} is not at {start}")
-    end = fragments[-1][0] + len(fragments[-1][1])
+    """The parts of a role, such as a treatment's drug, pass through."""
+    start, end = _spans(data["Trigger"], text)[0]
+    fillers = sorted(
+        (start, end, role)
+        for role in _ROLES
+        if role in data
+        for start, end in _spans(data[role], text)
+    )
+    cues = [status for cue, status in _CUES.items() if data.get(cue, {}).get("value")]
     return {
         "type": data["event_type"],
-        "start": fragments[0][0],
+        "start": start,
         "end": end,
+        "arguments": [{"role": role, "start": start, "end": end} for start, end, role in fillers],
+        "status": next(iter(cues), "actual"),
         **without(data, "event_type", "Trigger"),
     }
+
+
+def _spans(data: dict[str, Any], text: str) -> list[tuple[int, int]]:
+    """A span in fragments runs from the first to the last."""
+    spans = []
+    for starts, parts in zip(data["start"], data["text"], strict=True):
+        fragments = sorted(zip(map(whole, starts), parts, strict=True))
+        for start, words in fragments:
+            if not text.startswith(words, start):
+                raise ValueError(f"the words {words!r} are not at {start}")
+        spans.append((fragments[0][0], max(start + len(words) for start, words in fragments)))
+    return spans

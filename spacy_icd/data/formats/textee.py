@@ -6,7 +6,7 @@ from typing import Any
 
 from ..records import Record
 from .files import converted, without
-from .offsets import Event
+from .offsets import Event, argument
 from .tokens import Tokenized
 
 
@@ -23,4 +23,9 @@ def _to_record(data: dict[str, Any]) -> dict[str, Any]:
 def _to_event(data: dict[str, Any], tokenized: Tokenized) -> Event:
     trigger = data["trigger"]
     event = tokenized.event(data["event_type"], trigger["start"], trigger["end"], trigger["text"])
+    if data.get("arguments") is not None:
+        event["arguments"] = [
+            argument(item["role"], tokenized.event(None, item["start"], item["end"], item["text"]))
+            for item in data["arguments"]
+        ]
     return without(data, "event_type", "trigger") | event

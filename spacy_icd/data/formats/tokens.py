@@ -50,7 +50,7 @@ class Tokenized(NamedTuple):
         spellings = (_letters(found), _letters("".join(self.tokens[first:stop])))
         if words is not None and _letters(words) not in spellings:
             raise Refusal(
-                f"the tokens {first}-{stop} give {found!r}, not the trigger {words!r}. "
+                f"the tokens {first}-{stop} give {found!r}, not {words!r}. "
                 "Correct the offsets (tokens from 0, end excluded)."
             )
         return {"type": name, "start": start, "end": end}
