@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,9 @@ from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from ..storage.saving import Stored
+from ..text.normalising import Normaliser, for_encoder
 from ..text.sentences import split_sentences
+from ..text.tokenizing import split_off_markup
 from .cache import StateCache
 from .defaults import default_encoder, default_layers
 from .gradients import apply_gradients
@@ -63,6 +65,8 @@ class Encoder(Stored):
         self.train_every_round = train_every_round
         self.rate_scale = rate_scale
         self.cache = StateCache(cache_megabytes)
+        # False in pipelines that were fitted on text as it stood, so that they keep their results.
+        self.normalises = True
         self._network: Network | None = None
         self._top_layers: int | None = None
         self._lone_mean: Tensor | None = None
@@ -92,15 +96,28 @@ class Encoder(Stored):
     def source(self) -> str:
         return self.model.attrs["name"] or default_encoder(self.lang)
 
+    @property
+    def normaliser(self) -> Normaliser | None:
+        return self._normaliser if self.normalises else None
+
+    @cached_property
+    def _normaliser(self) -> Normaliser:
+        return Normaliser(self.model.tokenizer.get_vocab())
+
     def encode(self, passages: Sequence[Span]) -> Tensor:
-        """A unit vector for each token of the passages, in order. Each sentence is read alone."""
-        return self.encode_sentences([one for each in passages for one in split_sentences(each)])
+        """A vector for each token of the passages, in order. Each sentence is read alone.
+
+        A word's tokens add up to a unit vector. White space and markup get zeros.
+        """
+        by_passage = (split_sentences(passage, self.normalises) for passage in passages)
+        return self.encode_sentences([sentence for own in by_passage for sentence in own])
 
     def encode_sentences(self, sentences: Sequence[Span]) -> Tensor:
         if not sentences:
             return torch.zeros(0, self.network.width)
         windows = self.cut(sentences)
-        return normalize(windows.to_tokens(self.network(windows.ids)), dim=1)
+        states = windows.to_tokens(self.network(windows.ids))
+        return normalize(states, dim=1) / windows.spread[:, None]
 
     @torch.no_grad()
     def encode_names(self, names: Sequence[str]) -> Tensor:
@@ -116,6 +133,8 @@ class Encoder(Stored):
 
     def name_windows(self, names: Sequence[str]) -> list[Window]:
         tokenizer = self.model.tokenizer
+        if normaliser := self.normaliser:
+            names = [for_encoder(normaliser(name).text).text for name in names]
         texts = [f" {name}" for name in names]
         pieces = tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
         return [self.framed(ids[:MAX_NAME_PIECES] or [tokenizer.unk_token_id]) for ids in pieces]
@@ -123,7 +142,8 @@ class Encoder(Stored):
     def cut(self, sentences: Sequence[Span]) -> Windows:
         # RoBERTa keeps two of its positions for padding.
         positions = getattr(self.network.model.config, "max_position_embeddings", MAX_PIECES) - 2
-        return cut_windows(sentences, self.model.tokenizer, min(MAX_PIECES, positions))
+        max_pieces = min(MAX_PIECES, positions)
+        return cut_windows(sentences, self.model.tokenizer, max_pieces, self.normaliser)
 
     def initialize(
         self,
@@ -145,6 +165,8 @@ class Encoder(Stored):
         self._network = Network(transformer, layers, self.cache)
         self._network.calibrate(self.probes())
         self._network.set_arithmetic("float32")
+        if nlp:
+            split_off_markup(nlp)
         self.branch_below(self._top_layers)
 
     def branch_below(self, top_layers: int | None) -> None:
@@ -219,6 +241,7 @@ class Encoder(Stored):
 
     def _adopt(self, loaded: HFObjects) -> Any:
         loaded.transformer.float()
+        vars(self).pop("_normaliser", None)
         # Where the model lay on this machine is nobody else's business.
         loaded.tokenizer.init_kwargs.pop("name_or_path", None)
         self.model.attrs["has_transformer"] = False
@@ -250,7 +273,12 @@ class Encoder(Stored):
         lone = {} if self._lone_mean is None else {"lone_mean": self._lone_mean}
         save_file({"moments": network.moments, **lone}, folder / MOMENTS)
         fingerprint = network.weights_digest() if network.is_training else network.fingerprint
-        return {"layers": network.read, "fingerprint": fingerprint, "precision": network.arithmetic}
+        return {
+            "layers": network.read,
+            "fingerprint": fingerprint,
+            "precision": network.arithmetic,
+            "normalises": self.normalises,
+        }
 
     def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
         if state["layers"] is not None:
@@ -262,6 +290,7 @@ class Encoder(Stored):
             moments = load_file(folder / MOMENTS)
             self._network.moments, self._lone_mean = moments["moments"], moments.get("lone_mean")
             self._network.fingerprint = state["fingerprint"]
+            self.normalises = state.get("normalises", False)
             self.branch_below(self._top_layers)
 
 

@@ -11,6 +11,7 @@ from ..components.names import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
 from ..data.records import Record
 from ..storage.atomic import replacing, restore
 from ..text.results import predicted_record
+from ..text.tokenizing import make_doc, split_off_markup
 from .streaming import run_batches
 
 # In the order that they run.
@@ -27,7 +28,9 @@ def blank(
 ) -> Language:
     """A pipeline that knows no types yet. The options are those of `add_to`."""
     check_language(lang)
-    return add_to(spacy.blank(lang), encoder, components, config=config)
+    nlp = spacy.blank(lang)
+    split_off_markup(nlp)
+    return add_to(nlp, encoder, components, config=config)
 
 
 def add_to(
@@ -161,7 +164,8 @@ def predict(nlp: Language, records: Iterable[Record], ray: str | None = None) ->
 
 def _results(nlp: Language, records: Sequence[Record]) -> list[dict[str, Any]]:
     with nlp.memory_zone():
-        return list(map(predicted_record, nlp.pipe(record.text for record in records)))
+        docs = nlp.pipe(make_doc(nlp, record.text) for record in records)
+        return list(map(predicted_record, docs))
 
 
 def check_output(folder: Path) -> None:

@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from functools import cache
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from spacy.attrs import IDX, LENGTH
 from spacy.tokens import Doc, Span
+from spacy.util import get_lang_class
+
+from .cleaning import FOOTNOTE, clean
 
 MAX_TOKENS = 2_000
 # Sentences are scored this many tokens at a time, which bounds memory for any text.
 CHUNK_TOKENS = 1_024
 # A batch of long documents is cut to the tokens that as many sentences would have.
 USUAL_TOKENS = 40
-_CLOSERS = "\"'”’)）」』】]"
-_END = re.compile(
-    rf"(?:[。！？]+|[.!?]+(?=[{re.escape(_CLOSERS)}]*(?:\s|$)))[{re.escape(_CLOSERS)}]*\s*"
-    r"|\n[ \t\r]*\n\s*"
-)
+_CLOSERS = re.escape("\"'”’)）」』】]")
+_END = re.compile(rf"(?:[。！？]+|[.!?]+(?=[{_CLOSERS}]*(?:\s|$)))[{_CLOSERS}]*\s*|\n[ \t\r]*\n\s*")
+# A page break or double spacing in mid-sentence, and a closing mark that was wrapped.
+_FALSE_BREAK = re.compile(r"(?<=[a-z,-]) *\n\s*\n *(?=[a-z])|(?<=[。！？])\n(?=[”’）」』】])")
+_TRAILER = re.compile(rf"(?:(?<!\s)(?:{FOOTNOTE})|\s)+")
+_LAST_WORD = re.compile(r"(?:\w+\.)+$")
 
 
 def token_offsets(span: Span) -> tuple[np.ndarray, np.ndarray]:
@@ -30,21 +35,59 @@ def token_offsets(span: Span) -> tuple[np.ndarray, np.ndarray]:
     return starts, starts + lengths
 
 
-def split_sentences(passage: Doc | Span) -> list[Span]:
-    """Cover the passage with sentences of at most MAX_TOKENS tokens."""
+def split_sentences(passage: Doc | Span, normalise: bool = True) -> list[Span]:
+    """Cover the passage with sentences of at most MAX_TOKENS tokens.
+
+    Args:
+        passage: The text to split.
+        normalise: Look through markup, capitals and wrapped lines. Follows the encoder's setting.
+    """
     span = passage[:]
     if not len(span):
         return []
-    starts = token_offsets(span)[0] - span.start_char
-    cuts = [0]
-    for end in _END.finditer(span.text):
-        mark, following = np.searchsorted(starts, end.span())
-        # The full stop of "Inc." is inside its token, and ends nothing.
-        is_own_token = mark < len(starts) and starts[mark] == end.start()
-        if (is_own_token or end[0][0] != "." or "\n" in end[0]) and following < len(starts):
-            cuts.append(int(following))
-    ranges = zip(cuts, [*cuts[1:], len(span)], strict=True)
-    return [part for start, end in ranges if start < end for part in _bounded(span[start:end])]
+    starts, ends = (offsets - span.start_char for offsets in token_offsets(span))
+    places = _ends(span, starts, ends) if normalise else _literal_ends(span.text, starts)
+    cuts = [0, *np.searchsorted(starts, list(places)).tolist(), len(span)]
+    return [
+        part for start, end in pairwise(cuts) if start < end for part in _bounded(span[start:end])
+    ]
+
+
+def _ends(span: Span, token_starts: np.ndarray, token_ends: np.ndarray) -> Iterator[int]:
+    text, abbreviations = span.text, _abbreviations(span.doc.lang_)
+    mapped = clean(text).sub(_FALSE_BREAK, lambda match: " " if match[0] != "\n" else "")
+    for end in _END.finditer(mapped.text):
+        if end.start() == 0 or end.end() == len(mapped.text):
+            continue
+        if end[0][0] == "." and end[0].count("\n") < 2:
+            stop = mapped.starts[end.start()]
+            token = np.searchsorted(token_ends, stop, side="right")
+            # The full stop of "Inc." is inside its token. That of "INC." is not.
+            if token_starts[token] < stop == token_ends[token] - 1:
+                continue
+            word = _LAST_WORD.search(mapped.text, max(0, end.start() - 12), end.start() + 1)
+            if word and word[0] in abbreviations:
+                continue
+        # Markup after the first space opens the next sentence.
+        last = min(end.start() + len(end[0].rstrip()), end.end() - 1)
+        place = int(mapped.ends[last])
+        yield rest.end() if (rest := _TRAILER.match(text, place)) else place
+
+
+def _literal_ends(text: str, token_starts: np.ndarray) -> Iterator[int]:
+    for end in _END.finditer(text):
+        mark = np.searchsorted(token_starts, end.start())
+        is_own_token = mark < len(token_starts) and token_starts[mark] == end.start()
+        if is_own_token or end[0][0] != "." or "\n" in end[0]:
+            yield end.end()
+
+
+@cache
+def _abbreviations(lang: str) -> frozenset[str]:
+    """Those that the language's tokenizer knows, also in capitals and in Title Case."""
+    exceptions = get_lang_class(lang or "xx").Defaults.tokenizer_exceptions
+    known = [word for word in exceptions if word.endswith(".") and len(word) > 2]
+    return frozenset(form for word in known for form in (word, word.upper(), word.title()))
 
 
 def split_documents(docs: Iterable[Doc]) -> list[list[Span]]:
@@ -52,10 +95,10 @@ def split_documents(docs: Iterable[Doc]) -> list[list[Span]]:
 
 
 def by_sentence[Result](
-    docs: Iterable[Doc], judge: Callable[[Sequence[Span]], Iterable[Result]]
+    docs: Iterable[Doc], judge: Callable[[Sequence[Span]], Iterable[Result]], normalise: bool = True
 ) -> list[list[Result]]:
     """A result for each sentence of each Doc. `judge` gets all of them, shortest first."""
-    by_doc = split_documents(docs)
+    by_doc = [split_sentences(doc, normalise) for doc in docs]
     sentences = [sentence for own in by_doc for sentence in own]
     order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
     found = dict(zip(order, judge([sentences[i] for i in order]), strict=True))

@@ -10,6 +10,8 @@ from spacy.attrs import IS_STOP
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from .normalising import Units
+
 
 class Word(NamedTuple):
     """Offsets count from the passage's start. The tag is empty where there is no tagger."""
@@ -37,6 +39,19 @@ def jieba_words(passage: Span) -> list[Word]:
 
 def default_words(passage: Span) -> list[Word]:
     return jieba_words(passage) if passage.doc.lang_ == "zh" else token_words(passage)
+
+
+def normalised_words(passage: Span, units: Units, source: WordSource) -> list[Word]:
+    """The words of the passage's normalised text, with offsets into that text."""
+    text = units.mapped.text
+    if text == passage.text:
+        return source(passage)
+    spaces = [text[end : end + 1] == " " for end in units.ends.tolist()]
+    doc = Doc(passage.doc.vocab, units.texts, spaces)
+    if passage.doc.has_annotation("TAG") or passage.doc.has_annotation("POS"):
+        for token, first in zip(doc, units.first_tokens.tolist(), strict=True):
+            token.pos, token.tag = passage[first].pos, passage[first].tag
+    return source(doc[:]) if len(doc) else []
 
 
 def stop_word_test(doc: Doc) -> Callable[[str], bool]:

@@ -11,6 +11,7 @@ from ..data.docs import to_doc
 from ..data.formats import read
 from ..data.labels import infer_checked, with_checked
 from ..data.records import Record
+from ..text.tokenizing import make_doc
 from ..triggers.candidates import Candidates
 
 # Where a record came from, in its reference Doc's user data.
@@ -18,7 +19,7 @@ ORIGIN = "spacy_icd_origin"
 
 
 def make_example(nlp: Language, record: Record) -> Example:
-    doc = nlp.make_doc(record.text)
+    doc = make_doc(nlp, record.text)
     reference = to_doc(record, doc)
     reference.user_data[ORIGIN] = record.origin
     return Example(doc, reference)

@@ -7,13 +7,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from spacy.lang.lex_attrs import is_punct
 from spacy.tokens import Span
 from torch import Tensor
 
 from ..data.records import Trigger
 from ..encoder.pooling import Pooling
+from ..text.normalising import Normaliser, Units
 from ..text.sentences import token_offsets
-from ..text.words import Word, WordSource
+from ..text.words import Word, WordSource, normalised_words
 
 # Punctuation that may stand inside a trigger, as in "take-over" or "M&A".
 _JOINERS = frozenset("-‐‑–/&'’")
@@ -61,28 +63,42 @@ class Candidates:
     token_ends: np.ndarray
     words: list[Word]
     max_length: int
+    units: Units
 
     @classmethod
-    def find(cls, passage: Span, word_source: WordSource, max_length: int) -> Candidates:
-        token_starts, token_ends = (one - passage.start_char for one in token_offsets(passage))
-        n = len(passage)
-        is_gap = np.fromiter((token.is_punct or token.is_space for token in passage), bool, n)
-        is_break = is_gap.copy()
-        for i in np.flatnonzero(is_gap).tolist():
-            is_break[i] = passage[i].text not in _JOINERS
-        breaks = np.cumulative_sum(is_break, include_initial=True)
+    def find(
+        cls,
+        passage: Span,
+        word_source: WordSource,
+        max_length: int,
+        normaliser: Normaliser | None = None,
+    ) -> Candidates:
+        """Runs of up to `max_length` words, or Chinese characters, with no punctuation in them.
+
+        With the encoder's normaliser, a run may hold line breaks and markup, which don't count.
+        """
+        units = Units.find(passage, normaliser)
+        texts = units.texts
+        n = len(texts)
+        is_gap = np.fromiter((is_punct(text) or text.isspace() for text in texts), bool, n)
+        is_break = is_gap & np.fromiter((text not in _JOINERS for text in texts), bool, n)
+        breaks = np.append(0, is_break.cumsum())
 
         starts, extra = np.nonzero(np.arange(n)[:, None] + np.arange(max_length) < n)
         ends = starts + extra + 1
-        first, last = token_starts[starts], token_ends[ends - 1]
+        first, last = units.starts[starts], units.ends[ends - 1]
         keep = ~is_gap[starts] & ~is_gap[ends - 1] & (breaks[starts] == breaks[ends])
         if passage.doc.lang_ == "zh":
-            keep &= last - first <= max_length
+            # A word in Latin letters may be a trigger however long it is.
+            is_latin = np.fromiter((bool(normaliser) and t.isascii() for t in texts), bool, n)
+            keep &= (last - first <= max_length) | (is_latin[starts] & (extra == 0))
 
-        words = word_source(passage)
+        words = normalised_words(passage, units, word_source)
         shapes = _shapes(first[keep], last[keep], words)
-        spans = Spans(starts[keep], ends[keep], shapes)
-        return cls(passage, spans, token_starts, token_ends, words, max_length)
+        spans = Spans(units.first_tokens[starts[keep]], units.end_tokens[ends[keep] - 1], shapes)
+        words = [Word(*units.original(start, end), tag) for start, end, tag in words]
+        token_starts, token_ends = (edges - passage.start_char for edges in token_offsets(passage))
+        return cls(passage, spans, token_starts, token_ends, words, max_length, units)
 
     def __len__(self) -> int:
         return len(self.spans.starts)
@@ -109,11 +125,18 @@ class Candidates:
         end = trigger.start + len(word.rstrip())
         first = int(np.searchsorted(self.token_ends, start, side="right"))
         stop = int(np.searchsorted(self.token_starts, end))
+        marked = int(self.token_starts[first]), int(self.token_ends[stop - 1])
+        units = self.units
+        own = np.flatnonzero((units.first_tokens < stop) & (units.end_tokens > first))
+        if not len(own):
+            return Placement(*marked, None, "not learned, since it is only markup")
+        first, stop = int(units.first_tokens[own[0]]), int(units.end_tokens[own[-1]])
         offsets = int(self.token_starts[first]), int(self.token_ends[stop - 1])
         found = np.flatnonzero((self.spans.starts == first) & (self.spans.ends == stop))
         used = self.passage[first:stop].text
         if not len(found):
-            length = len(used) if self.passage.doc.lang_ == "zh" else stop - first
+            characters = units.ends[own[-1]] - units.starts[own[0]]
+            length = characters if self.passage.doc.lang_ == "zh" else len(own)
             reason = (
                 f"its length, {length}, is over max_length = {self.max_length}"
                 if length > self.max_length
@@ -121,7 +144,7 @@ class Candidates:
             )
             return Placement(*offsets, None, f"not learned, since {reason}")
         problem = None
-        if offsets != (start, end):
+        if offsets[0] < start or offsets[1] > end:
             problem = f"cuts a token, so widened to {used!r}"
         elif offsets != trigger[:2]:
             problem = f"trimmed to {used!r}"

@@ -105,7 +105,7 @@ class TriggerRecommender(Component):
 
         return [
             ([e for events, _ in own for e in events], [g for _, groups in own for g in groups])
-            for own in by_sentence(docs, decode)
+            for own in by_sentence(docs, decode, self.encoder.normalises)
         ]
 
     def set_annotations(self, docs: Sequence[Doc], results: Sequence[Results]) -> None:
@@ -113,7 +113,8 @@ class TriggerRecommender(Component):
             set_results(doc, events, suggestions)
 
     def candidates(self, passage: Span) -> Candidates:
-        return Candidates.find(passage, self.words, self.settings.max_length)
+        max_length = self.settings.max_length
+        return Candidates.find(passage, self.words, max_length, self.encoder.normaliser)
 
     def encode(self, passages: Iterable[Span]) -> Iterator[tuple[list[Candidates], Tensor]]:
         """Chunks of passages: their candidates, and the vectors of all their tokens."""

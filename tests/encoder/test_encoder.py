@@ -62,7 +62,8 @@ def test_each_token_gets_the_vector_of_its_own_pieces(blank):
     nlp = blank()
     states, words = encode(nlp, [text]), [token.text for token in nlp.make_doc(text)]
     assert (states @ encode(nlp, ["hired"])[0]).argmax() == words.index("hired")
-    assert torch.allclose(states.norm(dim=1), torch.ones(len(words)))
+    lengths = torch.tensor([float(word not in "[]") for word in words])
+    assert torch.allclose(states.norm(dim=1), lengths)
 
 
 def test_a_recommender_needs_its_encoder():

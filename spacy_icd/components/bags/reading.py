@@ -1,6 +1,7 @@
 """A vector for each word of a sentence."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from torch import Tensor
 from ...data.batching import batch_by_length
 from ...encoder.component import Encoder
 from ...encoder.pooling import Pooling
+from ...text.normalising import Units
 from ...text.sentences import CHUNK_TOKENS, by_sentence, token_offsets
-from ...text.words import default_words, stop_word_test
+from ...text.words import default_words, normalised_words, stop_word_test
 
 
 class Words(NamedTuple):
@@ -49,10 +51,10 @@ def map_sentences[Result](
         for chunk in batch_by_length(sentences, CHUNK_TOKENS):
             with torch.no_grad():
                 states = encoder.encode_sentences(chunk).split(list(map(len, chunk)))
-                judged = judge(list(map(_words, chunk, states, strict=False)))
+                judged = judge(list(map(partial(_words, encoder), chunk, states, strict=True)))
             yield from judged
 
-    return by_sentence(docs, results)
+    return by_sentence(docs, results, encoder.normalises)
 
 
 def read_documents(encoder: Encoder, docs: Iterable[Doc]) -> Iterator[list[Words]]:
@@ -60,14 +62,16 @@ def read_documents(encoder: Encoder, docs: Iterable[Doc]) -> Iterator[list[Words
         yield from map_sentences(encoder, batch, list)
 
 
-def _words(sentence: Span, states: Tensor) -> Words:
-    text = sentence.text
+def _words(encoder: Encoder, sentence: Span, states: Tensor) -> Words:
+    units = Units.find(sentence, encoder.normaliser)
+    text = units.mapped.text
     kept = [
         (start, end)
-        for start, end, _ in default_words(sentence)
+        for start, end, _ in normalised_words(sentence, units, default_words)
         if any(map(str.isalnum, text[start:end]))
     ]
-    starts, ends = np.array(kept, np.int64).reshape(-1, 2).T + sentence.start_char
+    offsets = [units.original(start, end) for start, end in kept]
+    starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T + sentence.start_char
     token_starts, token_ends = token_offsets(sentence)
     firsts = np.searchsorted(token_ends, starts, side="right")
     stops = np.searchsorted(token_starts, ends)
