@@ -11,7 +11,8 @@ from sklearn import metrics
 from spacy.language import Language
 
 import spacy_icd
-from spacy_icd.data.formats.files import json_objects
+from spacy_icd.data.formats.json_values import json_objects
+from spacy_icd.data.formats.source import Source
 from spacy_icd.data.records import Record
 from spacy_icd.discovery.clusters import Cluster
 
@@ -48,7 +49,7 @@ def read_located(path: Any) -> list[Record]:
         Record.parse(
             {"text": one["text"], "events": [located(one["text"], e) for e in one["events"]]}
         )
-        for _, one in json_objects(path)
+        for _, one in json_objects(Source(path))
         if one["split"] != "extra_fewshot"
     ]
 

@@ -1,13 +1,19 @@
 """What the commands share: their arguments, and how they fail."""
 
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from thinc.api import require_gpu
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from ..data.formats import Input
+    from ..data.records import Record
 
 Pipeline = Annotated[str, Argument(help="A folder, an installed package or blank:LANG.")]
 From = Annotated[str | None, Option("--from", help="The input's format, if its file doesn't tell.")]
@@ -20,6 +26,71 @@ Texts = Annotated[Path, Argument(metavar="IN", help="Records, a text file or a f
 Gpu = Annotated[int, Option("--gpu-id", "-g", help="The GPU to use, or -1 for the CPU.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster, or `local`.")]
 Lang = Annotated[str, Option(help="The texts' language.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace the output, whoever wrote or changed it.")
+]
+
+
+def _reading_option(name: str, help: str, metavar: str | None = None) -> Any:
+    return Option(name, help=help, metavar=metavar, rich_help_panel="Reading the input")
+
+
+class Reading(NamedTuple):
+    """The options of every command that reads a file."""
+
+    from_format: Annotated[
+        str | None, _reading_option("--from", "Its format, if the file doesn't tell.", "FORMAT")
+    ] = None
+    encoding: Annotated[
+        str | None, _reading_option("--encoding", "Such as big5, in place of a guess.", "NAME")
+    ] = None
+    text_column: Annotated[
+        str | None,
+        _reading_option("--text-column", "The text's column or key, or a column's number.", "NAME"),
+    ] = None
+    event_labels: Annotated[
+        str | None,
+        _reading_option(
+            "--event-labels", "The labels that are events, or their Label Studio control.", "A,B"
+        ),
+    ] = None
+    label_config: Annotated[
+        Path | None, _reading_option("--label-config", "A Label Studio export's config.", "XML")
+    ] = None
+    empty_is_negative: Annotated[
+        bool,
+        _reading_option(
+            "--empty-is-negative", "A text that a tool gives with no span has no event."
+        ),
+    ] = False
+
+    def open(self, path: Path, texts_only: bool = False) -> Input:
+        from ..data.formats import Input
+
+        options = self._asdict() | {"event_labels": split_names(self.event_labels) or ()}
+        del options["from_format"]
+        return Input(path, self.from_format, is_strict=True, texts_only=texts_only, **options)
+
+    def records(self, path: Path) -> list[Record]:
+        """All of a labelled file, once the report on it is printed."""
+        records = list(file := self.open(path))
+        print(file.report())
+        return records
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Reading`, which it gets as its argument `reading`."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(reading=Reading(*(given.pop(name) for name in Reading._fields)), **given)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    added = inspect.signature(Reading).parameters.values()
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run
 
 
 def split_names(names: str | None) -> list[str] | None:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from .common import From, To, check_distinct, plain_errors
+from .common import Overwrite, Reading, To, plain_errors, with_reading
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
@@ -27,16 +27,22 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty fo
     print(f"Made the project. Try: spacy project run incremental {shlex.quote(str(folder))}")
 
 
+@with_reading
 def convert(
+    reading: Reading,
     source: Annotated[Path, Argument(metavar="IN")],
     output: Annotated[Path, Argument(metavar="OUT")],
-    from_format: From = None,
     to_format: To = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Check a file, and write it in another format."""
     from ..data import formats
+    from ..storage.outputs import guarded
 
     with plain_errors():
-        check_distinct(source, output)
-        count = formats.write(formats.stream(source, from_format), output, to_format)
-    print(f"Wrote {count} records to {output}")
+        formats.output_format(output, to_format)
+        file, notes = reading.open(source), formats.Notes()
+        with guarded(output, "convert", overwrite, updates=source):
+            count = formats.write(file, output, to_format, notes)
+    print(file.report())
+    print(f"Wrote {count} records to {output}", *notes, sep="\n  ")

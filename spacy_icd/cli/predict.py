@@ -7,18 +7,31 @@ from typing import Annotated
 
 from typer import Option
 
-from .common import From, Gpu, Pipeline, Ray, Texts, To, check_distinct, plain_errors, use_gpu
+from .common import (
+    Gpu,
+    Overwrite,
+    Pipeline,
+    Ray,
+    Reading,
+    Texts,
+    To,
+    plain_errors,
+    use_gpu,
+    with_reading,
+)
 
 
+@with_reading
 def predict(
+    reading: Reading,
     pipeline: Pipeline,
     source: Texts,
     output: Annotated[Path, Option("--output", "-o", help="A .jsonl or .csv file.")],
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Accept events from this score up.")
     ] = None,
-    from_format: From = None,
     to_format: To = None,
+    overwrite: Overwrite = False,
     ray: Ray = None,
     gpu_id: Gpu = -1,
 ) -> None:
@@ -29,16 +42,18 @@ def predict(
     from ..components.names import RECOMMENDER
     from ..data import formats
     from ..data.formats.journal import Journal
-    from ..storage import atomic, checksums
+    from ..storage import checksums
     from ..storage.checksums import digest
+    from ..storage.outputs import guarded
 
-    with plain_errors():
-        check_distinct(source, output)
-        formats.writer_for(output, to_format)
+    with plain_errors(), guarded(output, "predict", overwrite, inputs=[source]):
+        formats.output_format(output, to_format)
+        texts, notes = reading.open(source, texts_only=True), formats.Notes()
         # A first pass finds any fault before hours are spent.
         total = job = 0
-        for record in formats.stream(source, from_format):
+        for record in texts:
             total, job = total + 1, digest(job, record)
+        print(texts.report())
         use_gpu(gpu_id)
         nlp = pipelines.load(pipeline)
         pipelines.our_components(nlp)
@@ -48,16 +63,13 @@ def predict(
         job = digest(job, min_score, checksums.contents(nlp.path))
 
         partial = Journal.path_for(output)
-        with atomic.claimed(output):
-            with partial.open("a+b") as file:
-                journal = Journal(file, job)
-                if done := journal.count:
-                    print(f"Going on after the {done} texts of an earlier run")
-                rest = islice(formats.stream(source, from_format), done, None)
-                results = pipelines.predict(nlp, rest, ray)
-                journal.extend(
-                    tqdm(results, initial=done, total=total, unit=" texts", disable=None)
-                )
-                count = formats.write(journal, output, to_format)
-            partial.unlink()
-    print(f"Wrote the events of {count} texts to {output}")
+        partial.touch(0o600)
+        with partial.open("a+b") as file:
+            journal = Journal(file, job)
+            if done := journal.count:
+                print(f"Going on after the {done} texts of an earlier run")
+            results = pipelines.predict(nlp, islice(texts, done, None), ray)
+            journal.extend(tqdm(results, initial=done, total=total, unit=" texts", disable=None))
+            count = formats.write(journal, output, to_format, notes)
+        partial.unlink()
+    print(f"Wrote the events of {count} texts to {output}", *notes, sep="\n  ")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import cast
+from typing import Any, cast
 
 from spacy.tokens import Doc, Span, SpanGroup
 
@@ -29,7 +29,7 @@ def to_doc(record: Record, tokenized: Doc) -> Doc:
 
 def from_doc(doc: Doc, origin: str = "document") -> Record:
     """The record of a Doc whose triggers are in `doc.spans["events"]`."""
-    data = {"text": doc.text, **doc.user_data.get(REST, {})}
+    data = {"text": doc.text, **_with_lists(doc.user_data.get(REST, {}))}
     if EVENTS in doc.spans:
         group = doc.spans[EVENTS]
         details = group.attrs.get("details", ())
@@ -41,6 +41,13 @@ def from_doc(doc: Doc, origin: str = "document") -> Record:
         ]
         data["events"] = [*events, *data.get("events", ())]
     return Record.parse(data, origin)
+
+
+def _with_lists(value: Any) -> Any:
+    """A DocBin gives back the lists in `user_data` as tuples."""
+    if isinstance(value, dict):
+        return {key: _with_lists(item) for key, item in value.items()}
+    return list(map(_with_lists, value)) if isinstance(value, list | tuple) else value
 
 
 def _split_for(doc: Doc, triggers: Sequence[Trigger]) -> Doc:

@@ -4,12 +4,20 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+
+from .checksums import digest
+
+# In a folder that is replaced where it stands: the draft, and the draft once it is whole.
+_DRAFT, _READY = ".spacy_icd.draft", ".spacy_icd.ready"
+# In a folder that a command wrote, the note of what that was.
+MARKER = ".written"
 
 
 class NotWritten(OSError):
@@ -17,38 +25,45 @@ class NotWritten(OSError):
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def replacing(target: Path, is_own: Callable[[str], bool] | None = None) -> Iterator[Path]:
     """Yield a path to write a file or folder at; it replaces `target` if the block ends well.
 
     What is replaced keeps its permissions, but a file written for its owner alone stays so.
+    Of a folder's old entries, those stay whose name isn't `is_own` and isn't written anew.
     """
     target = target.resolve()
-    scratch, displaced = _beside(target, "draft"), _beside(target, "replaced")
     with claimed(target), _explained(target):
+        restore(target)
+        old = [entry.name for entry in target.iterdir()] if target.is_dir() else []
+        stale = [name for name in old if name in (MARKER, _DRAFT) or not is_own or is_own(name)]
+        stays = target.is_dir() and (len(stale) < len(old) or not _is_movable(target))
+        scratch = target / _DRAFT if stays else beside(target, "draft")
         # A killed run may have left one.
         shutil.rmtree(scratch, ignore_errors=True)
-        restore(target)
         scratch.mkdir(mode=0o700)
         try:
-            yield (draft := scratch / target.name)
+            yield (draft := scratch / ("new" if stays else target.name))
             for path in (*draft.rglob("*"), draft):
                 _keep_permissions(target / path.relative_to(draft), path)
                 _sync(path)
-            if draft.is_dir() and target.is_dir():
-                # Folders can't be swapped in one step: the old one waits where a reader finds it.
-                shutil.rmtree(displaced, ignore_errors=True)
-                target.rename(displaced)
-            draft.replace(target)
-            _sync(target.parent)
-            shutil.rmtree(displaced, ignore_errors=True)
+            if stays:
+                _swap_entries(target, stale)
+            elif os.access(target.parent, os.W_OK):
+                _swap(draft, target)
+            else:
+                # No new name can be made beside it, so this one write is not all or nothing.
+                _sync(shutil.copyfile(draft, target))
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
 def restore(target: Path) -> None:
-    """Put a folder back if its writer was killed between the two steps of replacing it."""
-    if not target.exists() and (displaced := _beside(target.resolve(), "replaced")).is_dir():
+    """Make a folder whole if its writer was killed between the steps of replacing it."""
+    if not target.exists() and (displaced := beside(target.resolve(), "replaced")).is_dir():
         displaced.rename(target)
+    if (target / _READY).is_dir():
+        with claimed(target):
+            _finish_swap(target)
 
 
 def write_json(path: Path, data: Any) -> None:
@@ -59,14 +74,18 @@ def write_json(path: Path, data: Any) -> None:
 @contextmanager
 def claimed(target: Path) -> Iterator[None]:
     """Keep other runs from replacing `target`, as while it is read and changed."""
-    path = _beside(target.resolve(), "lock")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = beside(target.resolve(), "lock")
     # One object for each path, so that a thread may take the lock that it already holds.
     lock = FileLock(path, blocking=False, is_singleton=True)
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
         raise ValueError(f"another run is writing to {target}. Wait, or name another.") from None
+    except OSError as error:
+        raise OSError(
+            f"{target} can't be written ({error.strerror}). Name another place."
+        ) from None
     try:
         yield
     finally:
@@ -91,6 +110,53 @@ def _explained(target: Path) -> Iterator[None]:
         ) from cause
 
 
+def _is_movable(folder: Path) -> bool:
+    """Not the shell's own folder, a mounted volume, or one in a folder that is read-only."""
+    is_current = folder.samefile(os.curdir)
+    return not is_current and not folder.is_mount() and os.access(folder.parent, os.W_OK)
+
+
+def _swap(draft: Path, target: Path) -> None:
+    displaced = beside(target, "replaced")
+    if draft.is_dir() and target.is_dir():
+        # Folders can't be swapped in one step: the old one waits where a reader finds it.
+        shutil.rmtree(displaced, ignore_errors=True)
+        target.rename(displaced)
+    draft.replace(target)
+    _sync(target.parent)
+    shutil.rmtree(displaced, ignore_errors=True)
+
+
+def _swap_entries(folder: Path, stale: list[str]) -> None:
+    """One rename says that the draft is whole. From then on, anyone can finish the swap."""
+    gone = [name for name in stale if not (folder / _DRAFT / "new" / name).exists()]
+    (listed := folder / _DRAFT / "gone.json").write_text(json.dumps(gone))
+    for path in (listed, folder / _DRAFT):
+        _sync(path)
+    (folder / _DRAFT).rename(folder / _READY)
+    _sync(folder)
+    _finish_swap(folder)
+
+
+def _finish_swap(folder: Path) -> None:
+    ready = folder / _READY
+    gone = set(json.loads((ready / "gone.json").read_bytes()))
+    for entry in [entry for entry in folder.iterdir() if entry.name in gone]:
+        _remove(entry)
+    for entry in list((ready / "new").iterdir()):
+        _remove(folder / entry.name)
+        entry.rename(folder / entry.name)
+    _sync(folder)
+    shutil.rmtree(ready.rename(folder / _DRAFT))
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
 def _keep_permissions(old: Path, new: Path) -> None:
     if new.is_symlink() or not old.exists() or old.is_dir() != new.is_dir():
         return
@@ -109,5 +175,8 @@ def _sync(path: Path) -> None:
             os.close(descriptor)
 
 
-def _beside(target: Path, role: str) -> Path:
+def beside(target: Path, role: str) -> Path:
+    """A hidden name for work on `target`; among the temporary files if its folder is read-only."""
+    if target.exists() and not os.access(target.parent, os.W_OK):
+        return Path(tempfile.gettempdir()) / f".spacy_icd.{digest(str(target)):x}.{role}"
     return target.parent / f".{target.name}.{role}"

@@ -65,7 +65,7 @@ def test_a_corpus_s_own_shape_still_passes_through(theirs):
     assert parsed(**event) == event
 
 
-@pytest.mark.parametrize("format", sorted(formats.WRITERS.keys() - {"csv"}))
+@pytest.mark.parametrize("format", formats.WRITERS)
 def test_details_come_back_from_every_format(format, tmp_path):
     events = [
         FIRED | {"arguments": [ACME, LEE], "status": "actual", "incident": 1},

@@ -2,13 +2,14 @@ import json
 from pathlib import Path
 
 import pytest
+from helpers import icd, icd_error
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spacy_icd
 from spacy_icd.data import formats
-from spacy_icd.data.formats.label_studio import events_of, result_of
-from spacy_icd.data.records import Record, Trigger, event_of
+from spacy_icd.data.formats.label_studio import result_of
+from spacy_icd.data.records import STATUSES, Record
 
 TEXT = "Acme fired Lee."
 FIRED = {"type": "Dismiss", "start": 5, "end": 10, "trigger": "fired"}
@@ -18,12 +19,15 @@ ENTITY = {"start_offset": 5, "end_offset": 10, "label": "Dismiss"}
 SPAN = {"start": 5, "end": 10, "label": "Dismiss"}
 VALUE = {"start": 5, "end": 10, "text": "fired", "labels": ["Dismiss"]}
 ITEM = {"type": "labels", "to_name": "text", "value": VALUE}
-CHOICE = {"type": "choices", "value": {"choices": ["Hire"]}}
+CHOICE = {"type": "choices", "from_name": "types", "value": {"choices": ["Hire"]}}
 TOKENS = ["Acme", "fired", "Lee", "."]
 MENTION = {"trigger_word": "fired", "sent_id": 0, "offset": [1, 2]}
-OUTPUTS = {"brat": "folder", "conll": "a.conll"} | dict.fromkeys(
-    ("label_studio", "doccano", "prodigy"), "a.json"
-)
+OUTPUTS = dict.fromkeys(formats.WRITERS, "a.json") | {
+    "brat": "folder",
+    "conll": "a.conll",
+    "csv": "a.csv",
+    "docbin": "a.spacy",
+}
 
 
 def task(*result, text=TEXT, **annotation):
@@ -83,26 +87,6 @@ OBJECTS = {
 
 
 @pytest.fixture(scope="module")
-def save(tmp_path_factory):
-    """Write text, bytes or JSON objects to a new file."""
-
-    def save(*content, name="a.json", folder=None):
-        path = (folder or tmp_path_factory.mktemp("files")) / name
-        parts = [c if isinstance(c, str | bytes) else json.dumps(c) + "\n" for c in content]
-        path.write_bytes(b"".join(p if isinstance(p, bytes) else p.encode() for p in parts))
-        return path
-
-    return save
-
-
-@pytest.fixture(scope="module")
-def read(save):
-    return lambda *content, name="a.json", format=None: spacy_icd.read(
-        save(*content, name=name), format
-    )
-
-
-@pytest.fixture(scope="module")
 def brat(save):
     return lambda text, ann: save(ann, name="a.ann", folder=save(text, name="a.txt").parent)
 
@@ -135,7 +119,9 @@ def test_unrelated_keys_still_pass_through(keys, read):
 def test_a_later_line_may_tell_the_format(read):
     empty = {"text": "It rained.", "events": []}
     assert read(empty, OBJECTS["omnievent"]) == [empty, LABELLED]
-    assert read({"text": "It rained.", "label": []}, OBJECTS["doccano"]) == [empty, LABELLED]
+    unopened = [{"text": "It rained.", "label": []}, OBJECTS["doccano"]]
+    assert read(*unopened) == [{"text": "It rained."}, LABELLED]
+    assert read(*unopened, empty_is_negative=True) == [empty, LABELLED]
     assert read(OBJECTS["doccano"], LABELLED) == [OBJECTS["doccano"], LABELLED]
     with pytest.raises(ValueError, match=r"1 looks like doccano, .*2 looks like prodigy.*--from"):
         read(OBJECTS["doccano"], OBJECTS["prodigy"])
@@ -148,7 +134,7 @@ def test_a_later_line_may_tell_the_format(read):
         ({"data": {"text": TEXT}, "predictions": [{"result": [ITEM]}]}, {}),
         (task(ITEM, was_cancelled=True), {}),
         (task(), {"events": []}),
-        (task(CHOICE, ITEM, {"type": "relation"}), {"events": [FIRED, {"type": "Hire"}]}),
+        (task(CHOICE, ITEM), {"events": [FIRED, {"type": "Hire"}]}),
         (
             task() | {"annotations": [{"result": [ITEM], "ground_truth": True}, {"result": []}]},
             {"events": [FIRED]},
@@ -163,6 +149,16 @@ def test_a_later_line_may_tell_the_format(read):
         (OBJECTS["prodigy"] | {"_view_id": "ner"}, {"events": [FIRED], "checked_types": []}),
         (OBJECTS["prodigy"] | {"rejected": [FIRED]}, {"events": [FIRED], "rejected": []}),
         ({"text": TEXT, "answer": "accept", "_view_id": "ner_manual"}, {"events": []}),
+        ({"text": TEXT, "spans": [], "_view_id": "ner_manual"}, {}),
+        (
+            {"text": TEXT, "answer": "reject", "label": "Hire", "_view_id": "classification"},
+            {"events": [], "checked_types": ["Hire"]},
+        ),
+        (
+            {"text": TEXT, "answer": "accept", "_view_id": "choice", "accept": [0]}
+            | {"options": [{"id": 0, "text": "Hire"}, {"id": 1, "text": "Quit"}]},
+            {"events": [{"type": "Hire"}]},
+        ),
     ],
 )
 def test_what_a_task_says_of_its_text(data, expected, read):
@@ -179,7 +175,6 @@ def test_what_a_task_says_of_its_text(data, expected, read):
         ("label_studio", task(ITEM, text=f" {TEXT}"), "give ' fire', not 'fired'"),
         ("label_studio", {"data": {"title": "A", "body": TEXT}}, "which of .* is the text"),
         ("label_studio", {"text": TEXT, "kind": "Hire", "annotation_id": 1}, "Export as JSON"),
-        ("label_studio", task(ITEM | {"type": "spans"}), "'spans' results can't be read"),
         ("prodigy", {"text": TEXT, "answer": "maybe"}, "accept, reject, ignore"),
         ("textee", OBJECTS["textee"] | {"tokens": TOKENS[1:]}, "give 'Lee', not 'fired'"),
         ("maven", OBJECTS["maven"] | {"content": []}, "no sentence 0"),
@@ -201,13 +196,95 @@ def test_predictions_are_not_written_as_annotations(tmp_path):
     assert spacy_icd.read(path) == [{"text": TEXT}]
 
 
-def test_results_and_events_convert_both_ways():
-    (item,) = result_of([FIRED | {"score": 0.5}, {"type": "Hire"}], "tags", "body")
-    assert item.items() >= {"from_name": "tags", "to_name": "body", "score": 0.5}.items()
-    assert item["value"] == VALUE
-    assert events_of(TEXT, [item], "task 7") == [FIRED]
-    with pytest.raises(ValueError, match="task 7: the offsets 5-10"):
-        events_of("Hi", [item], "task 7")
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"text": TEXT, "label": ["Hire"]},
+        {"text": TEXT, "entities": [SPAN]},
+        {"content": TEXT, "marks": [SPAN]},
+    ],
+)
+def test_labels_that_were_not_understood_are_no_success(keys, save, tmp_path):
+    path, output = save(keys), tmp_path / "out.jsonl"
+    assert f"['{list(keys)[1]}'] may hold labels" in icd_error("convert", path, output)
+    assert not output.exists()
+    format = "fewfc" if "content" in keys else "jsonl"
+    assert "1 unlabelled" in icd("convert", path, output, "--from", format)
+
+
+def test_doccanos_other_shapes_are_read_once_it_is_named(read):
+    found = read(
+        {"text": TEXT, "label": ["Hire"]}, {"text": TEXT, "entities": [SPAN]}, format="doccano"
+    )
+    assert [record["events"] for record in found] == [[{"type": "Hire"}], [FIRED]]
+
+
+ORG = {"start": 0, "end": 4, "label": "ORG"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {
+            "entities": [
+                ENTITY | {"id": 7},
+                {"id": 8, "start_offset": 0, "end_offset": 4, "label": "ORG"},
+            ],
+            "relations": [{"from_id": 7, "to_id": 8, "type": "employer"}],
+        },
+        {
+            "spans": [SPAN, ORG],
+            "relations": [{"head_span": SPAN, "child_span": ORG, "label": "employer"}],
+            "answer": "accept",
+        },
+    ],
+    ids=["doccano", "prodigy"],
+)
+def test_linked_entities_are_arguments_once_the_events_are_named(data, read):
+    with pytest.raises(ValueError, match=r"not all of \['Dismiss', 'ORG'\].*--event-labels"):
+        read({"text": TEXT, **data})
+    argument = {"role": "employer", "start": 0, "end": 4, "text": "Acme"}
+    (found,) = read({"text": TEXT, **data}, event_labels=["Dismiss"])
+    assert found["events"] == [FIRED | {"arguments": [argument]}]
+    with pytest.raises(ValueError, match="no label is one of --event-labels"):
+        read({"text": TEXT, **data}, event_labels=["Dismis"])
+
+
+def test_a_trigger_with_no_certain_place_leaves_its_type(read, caplog):
+    event = {
+        "event_type": "质押",
+        "trigger": "质押",
+        "arguments": [{"role": "方", "argument": "甲"}],
+    }
+    (found,) = read({"text": "甲质押股份，甲再次质押。", "event_list": [event]})
+    assert (found.unlocated_types, found.triggers) == ({"质押"}, [])
+    assert "only the type" in caplog.text and "source_arguments" in caplog.text
+
+
+def test_a_folder_is_read_through_its_links(save, tmp_path, caplog):
+    (tmp_path / "more").symlink_to(save(TEXT, name="a.txt").parent)
+    (tmp_path / "again").symlink_to(tmp_path)
+    (tmp_path / "gone.txt").symlink_to("nowhere")
+    assert spacy_icd.read(tmp_path) == [{"id": "more/a.txt", "text": TEXT}]
+    assert "again" in caplog.text and "gone.txt" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.docx", "a.html"])
+@pytest.mark.parametrize("format", [None, "text"])
+def test_documents_are_not_taken_for_their_source(name, format, read):
+    with pytest.raises(ValueError, match="Save it as plain text"):
+        read("%PDF-1.4", name=name, format=format)
+
+
+@pytest.mark.parametrize("form", ["{}\n", "[{}]", "[\n{}\n]"])
+def test_records_come_before_the_rest_of_the_file_is_read(form, save):
+    items = [json.dumps(LABELLED)] * 30_000 + ["{broken"]
+    path = save(form.format((",\n" if "\n]" in form else "," if "]" in form else "\n").join(items)))
+    records = formats.stream(path)
+    assert next(records) == LABELLED
+    line = {"{}\n": 30_001, "[{}]": 1}.get(form, 30_002)
+    with pytest.raises(ValueError, match=f"a.json:{line}: broken JSON"):
+        list(records)
 
 
 def test_prodigys_tokens_settle_the_unit(read):
@@ -226,12 +303,15 @@ def test_maven_gives_a_record_a_sentence(read):
     assert [r.is_labelled for r in found] == [True, True, False, False]
 
 
-def test_brat_takes_entities_only_where_there_are_no_events(brat, save):
+def test_brat_takes_entities_for_triggers_only_if_told(brat, save):
     folder = brat(TEXT, "T1\tOrg 0 4\tAcme\r\n#1\tAnnotatorNotes T1\tsure\r\n").parent
-    assert spacy_icd.read(folder)[0].triggers == [(0, 4, "Org")]
+    with pytest.raises(ValueError, match="may be entities: Org"):
+        spacy_icd.read(folder)
+    assert spacy_icd.read(folder, event_labels=["Org"])[0].triggers == [(0, 4, "Org")]
     save("Acme let Lee go.", name="b.txt", folder=folder)
     save("E1\tJob:End:T2 \nT2\tJob:End 5 8;13 15\tlet go\n", name="b.ann", folder=folder)
     save("It rained.", name="c.TXT", folder=folder)
+    save("", name="c.ann", folder=folder)
     a, b, c = spacy_icd.read(folder)
     assert (a["events"], b.triggers, c.is_labelled) == ([], [(5, 15, "Job:End")], False)
     assert spacy_icd.read(folder / "b.ann") == spacy_icd.read(folder / "b.txt", "brat") == [b]
@@ -239,25 +319,36 @@ def test_brat_takes_entities_only_where_there_are_no_events(brat, save):
 
 @pytest.mark.parametrize(
     ("ann", "message"),
-    [("T1\tA 4 9\tfired", "not 'fired'"), ("E1\tA:T9", "trigger T9"), ("T1\tA 5", "no brat")],
+    [
+        ("T1\tA 4 9\tfired\nE1\tA:T1", "not 'fired'"),
+        ("E1\tA:T9", "span T9"),
+        ("T1\tA 5", "no brat"),
+    ],
 )
 def test_bad_brat_lines_are_named(ann, message, brat):
     with pytest.raises(ValueError, match=f"a.ann:2: .*{message}"):
         spacy_icd.read(brat(TEXT, f"\n{ann}"))
 
 
-def test_brat_replaces_only_its_own_folder(brat, tmp_path):
-    record, ours = Record.parse(LABELLED), tmp_path / "ours"
-    formats.write([record, record], ours, "brat")
-    formats.write([record], ours, "brat")
-    alike = Record.parse({"text": TEXT, "events": [FIRED | {"type": n} for n in ("A B", "A_B")]})
-    with pytest.raises(ValueError, match="alike in brat"):
-        formats.write([record, alike], ours, "brat")
-    assert spacy_icd.read(ours) == [record]
-    (ours / "notes.txt").touch()
-    for taken in (ours, ours / "notes.txt", brat(TEXT, "").parent):
-        with pytest.raises(ValueError, match="holds other things"):
-            formats.write([record], taken, "brat")
+def test_brat_gives_arguments_and_status(brat):
+    lines = ["T1\tDismiss 5 10\tfired", "T2\tOrg 0 4\tAcme", "T3\tPer 11 14\tLee"]
+    lines += ["E1\tDismiss:T1 Party:T2 Party2:T3", "A1\tSpeculation E1"]
+    (event,) = spacy_icd.read(brat(TEXT, "\n".join(lines)))[0]["events"]
+    assert [(a["role"], a["text"]) for a in event["arguments"]] == [
+        ("Party", "Acme"),
+        ("Party", "Lee"),
+    ]
+    assert event["status"] == "possible"
+
+
+def test_brat_gets_ascii_names_and_shows_the_true_ones(tmp_path):
+    names = ["裁员", "招聘", "A B", "A_B", "Argument"]
+    arguments = [{"role": role, "text": "Lee"} for role in ("员工", "ARG0")]
+    events = [FIRED | {"type": name, "arguments": arguments} for name in names]
+    formats.write([record := Record.parse({"text": TEXT, "events": events})], tmp_path, "brat")
+    assert (tmp_path / "annotation.conf").read_text("utf-8").isascii()
+    assert "Type_1 | 裁员" in (tmp_path / "visual.conf").read_text("utf-8")
+    assert spacy_icd.read(tmp_path) == [record]
 
 
 @pytest.mark.parametrize(
@@ -285,59 +376,23 @@ def test_conll_refuses_what_it_cannot_hold(other, message, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t", "|", ", "])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
-def test_tables_as_people_save_them(separator, encoding, read):
-    chinese = "公司今天宣布裁员，随后再次裁员。"
-    rows = [
-        ["Events, by text"],
-        ["", ""],
-        ["TEXT", "Event Type", "Trigger ", "start", "end"],
-        [TEXT, "Dismiss", "fired"],
-        [chinese, "裁员", "", "13.0", "15"],
-        [],
-        ['"It rained;\r\n""hard"", too."', "", "", "", ""],
-        [TEXT, "Hire", "NA"],
-    ]
-    content = "\r\n".join(map(separator.join, rows)).encode(encoding)
-    assert read(content, name="a.csv") == [
-        {"text": TEXT, "events": [FIRED, {"type": "Hire"}]},
-        {"text": chinese, "events": [event_of(chinese, Trigger(13, 15, "裁员"))]},
-        {"text": 'It rained;\r\n"hard", too.', "events": []},
-    ]
-
-
-def test_a_table_of_texts_is_unlabelled(read):
-    assert read("Text\nOne, two\nOne, two\n", name="a.csv") == [{"text": "One, two"}] * 2
-    assert read('ID\ttext\n1\t"Go," he said\n', name="a.tsv") == [
-        {"id": "1", "text": '"Go," he said'}
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("a,b\n", ': no header has a "text" column.*--from'),
-        ("text,trigger\n", ":1: the columns are"),
-        ('text,type\n"a\nb",A\nOne, two,A\n', ":4: .*more cells"),
-        ("text,type\n,A\n", ":2: .*no text"),
-        ("text,type,trigger\ngo,,go\n", ":2: .*no type"),
-        ('text,type\n"go,A\nstop,B\n', ":2: the quotes are broken"),
-    ],
-)
-def test_bad_tables_are_named(content, message, read):
-    with pytest.raises(ValueError, match=f"a.csv{message}"):
-        read(content, name="a.csv")
-
-
-def test_our_own_csv_reads_back_by_sentence(tmp_path):
-    event = {"type": "Dismiss", "trigger": "fired", "sentence": {"start": 4, "end": 20}}
-    formats.write([Record.parse({"text": f"Hi. ={TEXT}", "events": [event]})], tmp_path / "a.csv")
-    (found,) = spacy_icd.read(tmp_path / "a.csv")
-    assert (found.text, found.triggers) == (f"={TEXT}", [(6, 11, "Dismiss")])
-
-
-PIECES = ["a", "b", " ", "裁员", "😀", "𠮷", "e\u0301", "\r\n", "\n", "\t", "\u2028", "#", '"']
+PIECES = [
+    "a",
+    "b",
+    " ",
+    "裁员",
+    "😀",
+    "𠮷",
+    "e\u0301",
+    "\r\n",
+    "\n",
+    "\t",
+    "\u2028",
+    "#",
+    '"',
+    "=",
+    "'",
+]
 texts = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
 words = texts.map(str.strip).filter(bool)
 
@@ -347,12 +402,33 @@ def records(draw, overlap):
     text, events = draw(texts), []
     for word in draw(st.lists(words, max_size=3)):
         span = {"start": len(text), "end": len(text) + len(word)}
-        names = st.sets(st.sampled_from(["A", "乙", "Job:End"]), min_size=1, max_size=1 + overlap)
+        names = st.sets(
+            st.sampled_from(["A", "乙", "Job:End", "NA"]), min_size=1, max_size=1 + overlap
+        )
         events += [span | {"type": name} for name in sorted(draw(names))]
         text += word + draw(texts)
-    labels = {"events": events + draw(st.sampled_from([[], [{"type": "C"}]]))}
-    review = {"checked_types": ["A"], "rejected": [e | {"type": "No"} for e in events[:1]]}
+    spans = [{"start": event["start"], "end": event["end"]} for event in events]
+    fillers = [span | {"role": role} for span in spans for role in ("who", "ARG0", "时间")]
+    details = st.fixed_dictionaries(
+        {},
+        optional={
+            "arguments": st.lists(st.sampled_from(fillers), max_size=3, unique_by=str)
+            if fillers
+            else st.just([]),
+            "status": st.sampled_from(STATUSES),
+            "incident": st.integers(0, 1),
+        },
+    )
+    if events and draw(st.booleans()):
+        events.insert(0, events[0] | {"incident": 2})
+    events += draw(st.sampled_from([[], [{"type": "C"}], [{"type": "A"}]]))
+    labels = {"events": [draw(details) | event for event in events]}
+    review = {
+        "checked_types": ["A"],
+        "rejected": [e | {"type": "No"} for e in events[:1] if "start" in e],
+    }
     clashing = {"id": 1, "label": "x", "spans": 2, "answer": "reject", "event_types": None}
+    clashing |= {"type": "=x", "record": 2.5, "status": [""], "source": " '-a"}
     keys = draw(st.sampled_from([labels, labels | review, labels | clashing, review, {}]))
     return Record.parse({"text": text, **keys})
 
@@ -380,7 +456,10 @@ def test_a_span_is_placed_or_refused_but_never_shifted(read, brat, before, after
     for at in (start, start - before.count("\r\n")):
         item = ITEM | {"value": VALUE | {"start": at, "end": at + 5}}
         assert read(task(item, text=text))[0].triggers == expected
-    assert spacy_icd.read(brat(text, f"T1\tDismiss {at} {at + 5}\tfired"))[0].triggers == expected
+    assert (
+        spacy_icd.read(brat(text, f"T1\tDismiss {at} {at + 5}\tfired\nE1\tDismiss:T1"))[0].triggers
+        == expected
+    )
 
 
 def assert_read_or_refused(path: Path, format=None):

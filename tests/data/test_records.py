@@ -49,7 +49,7 @@ def test_a_trigger_alone_means_the_whole_word():
         ({"text": TEXT, "rejected": [{"type": "Dismiss"}]}, "has no span"),
         (record("fired and fired", Dismiss="fired"), "occurs 2 times"),
         (record(TEXT, Dismiss="sacked"), "not in the text"),
-        ({"sentence": TEXT}, '"text" is missing'),
+        ({"sentence": TEXT}, '"text" is missing.*--text-column'),
         ({"text": "x" * 1_000_001}, "Split it"),
         ({"text": "\ud83d"}, "Save it as UTF-8"),
         ('{"text": "a",', "broken JSON"),
@@ -166,9 +166,12 @@ def test_convert_writes_all_or_nothing(tmp_path):
     assert "bad.jsonl:2" in icd_error("convert", bad, output)
     assert "jsonl, docbin, duee" in icd_error("convert", bad, output, "--from", "xml")
     assert "no such file" in icd_error("convert", tmp_path / "absent.jsonl", output)
-    assert "also the input" in icd_error("convert", output, output)
     assert spacy_icd.read(output) == sample(1)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.jsonl", "out.json"]
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "bad.jsonl",
+        "out.json",
+        ".out.json.written",
+    }
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def files(path):
 
 
 def leftovers():
-    return list(Path().rglob(".*"))
+    return [path for path in Path().rglob(".*") if not path.name.endswith(".written")]
 
 
 @pytest.fixture
@@ -168,7 +168,7 @@ def with_little_memory(*args):
     ("start", "filler", "megabytes", "message"),
     [
         (b'{"text": "', b"a", 4_000, "the line reaches 200,000,000"),
-        (b"[", b" " * 999_999 + b"\n", 4_000, "one JSON value is over 500,000,000"),
+        (b"[[", b" " * 999_999 + b"\n", 4_000, "one JSON value is over 200,000,000"),
         (b"", b'{"text": "%b"}\n' % (b"a" * 1_000_001), 4_000, "over 1,000,000 characters"),
         (b'{"a":', b"[", 1, "nested too deeply"),
     ],

@@ -1,108 +1,60 @@
 """Annotation files: which format a file has, and reading and writing records in each."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import count
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
-from ...storage.atomic import replacing
 from ..records import Record
-from . import (
-    brat,
-    conll,
-    docbin,
-    doccano,
-    duee,
-    event_table,
-    fewfc,
-    jsonl,
-    label_studio,
-    maven,
-    omnievent,
-    phee,
-    plain_text,
-    prodigy,
-    table,
-    textee,
-)
-from .recognition import format_by_name, format_of
+from .notes import Notes
+from .reading import READERS, Input
+from .writing import WRITERS, output_format, write
 
-Reader = Callable[[Path], Iterator[Record]]
-Writer = Callable[[Iterable[Record], Path], None]
-
-READERS: dict[str, Reader] = {
-    "jsonl": jsonl.read,
-    "docbin": docbin.read,
-    "duee": duee.read,
-    "fewfc": fewfc.read,
-    "phee": phee.read,
-    "omnievent": omnievent.read,
-    "textee": textee.read,
-    "maven": maven.read,
-    "label_studio": label_studio.read,
-    "doccano": doccano.read,
-    "prodigy": prodigy.read,
-    "brat": brat.read,
-    "conll": conll.read,
-    "csv": table.read,
-    "tsv": table.read,
-    "text": plain_text.read,
-}
-WRITERS: dict[str, Writer] = {
-    "jsonl": jsonl.write,
-    "docbin": docbin.write,
-    "duee": duee.write,
-    "fewfc": fewfc.write,
-    "label_studio": label_studio.write,
-    "doccano": doccano.write,
-    "prodigy": prodigy.write,
-    "brat": brat.write,
-    "conll": conll.write,
-    "csv": event_table.write,
-}
+__all__ = ["READERS", "WRITERS", "Input", "Notes", "output_format", "read", "stream", "write"]
 
 
-def read(path: str | Path, format: str | None = None) -> list[Record]:
-    """Read and check a file of records. Bad data raises ValueError with file, line and remedy."""
-    return list(stream(path, format))
+def read(
+    path: str | Path,
+    format: str | None = None,
+    *,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    event_labels: Collection[str] = (),
+    label_config: str | Path | None = None,
+    empty_is_negative: bool = False,
+    texts_only: bool = False,
+) -> list[Record]:
+    """Read and check a file of records. Bad data raises ValueError with file, line and remedy.
 
+    Whatever was skipped, joined or guessed is a warning of the logger "spacy_icd".
 
-def stream(path: str | Path, format: str | None = None) -> Iterator[Record]:
-    path = Path(path)
-    if not path.exists():
-        raise ValueError(f"{path}: there is no such file. Check the path.")
-    if not (path.is_file() or path.is_dir()):
-        raise ValueError(f"{path}: a pipe or device can't be read twice. Save it to a file.")
-    return _choose(READERS, format or format_of(path), path, "--from")(path)
+    Args:
+        path: A file, or a folder of documents.
+        format: Such as "doccano", where the file doesn't tell.
+        encoding: Such as "big5", where it shouldn't be guessed.
+        text_column: The column or key of the text; in a table with no header, its number from 1.
+        event_labels: The labels that are events or, in Label Studio, their control.
+        label_config: A file with the labelling config of a Label Studio export.
+        empty_is_negative: Whether a text that a tool gives with no span has no event.
+        texts_only: Whether columns such as "type" only pass through.
 
-
-def write(records: Iterable[Record], path: Path, format: str | None = None) -> int:
-    """Write a whole file or, on any error, leave what was there. Returns the number of records."""
-    writer = writer_for(path, format)
-    counter = count()
-    with replacing(path) as draft:
-        writer((record for record, _ in zip(records, counter, strict=False)), draft)
-    return next(counter)
-
-
-def writer_for(path: Path, format: str | None = None) -> Writer:
-    """Raises ValueError if the path can't be written so."""
-    writer = _choose(WRITERS, format or format_by_name(path), path, "--to")
-    if writer is brat.write:
-        brat.check_output(path)
-    elif path.is_dir():
-        raise ValueError(f"{path} is a folder. Name a file to write.")
-    return writer
-
-
-def _choose(known: dict[str, Callable], format: str, path: Path, option: str) -> Callable:
-    if _name(format) not in known:
-        verb = "read" if known is READERS else "write"
-        raise ValueError(
-            f"{path}: can't {verb} the format {format!r}. "
-            f"Name one with {option}: {', '.join(known)}."
+    Example:
+        records = spacy_icd.read("labelled.xlsx", text_column="body")
+    """
+    return list(
+        stream(
+            path,
+            format,
+            encoding=encoding,
+            text_column=text_column and str(text_column),
+            event_labels=[event_labels] if isinstance(event_labels, str) else event_labels,
+            label_config=label_config,
+            empty_is_negative=empty_is_negative,
+            texts_only=texts_only,
         )
-    return known[_name(format)]
+    )
 
 
-def _name(format: str) -> str:
-    return format.lower().replace("-", "_").replace("labelstudio", "label_studio")
+def stream(path: str | Path, format: str | None = None, **options: Any) -> Iterator[Record]:
+    """As `read`, but one record at a time."""
+    yield from (file := Input(path, format, **options))
+    file.notes.log()

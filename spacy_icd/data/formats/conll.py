@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from ..records import Record, Refusal
 from .extras import packed, unpacked
-from .files import layout, lines, parse_json, to_json, write_text
+from .files import layout, to_json, write_text
+from .json_values import parse_json
+from .source import Source
 from .tokens import UNSPACED, Tokenized
 
 # A comment with what tokens and tags can't say: the exact text, and the other keys.
@@ -25,9 +27,9 @@ class _Block(NamedTuple):
     extras: dict[str, Any] | None
 
 
-def read(path: Path) -> Iterator[Record]:
-    is_numbered = all(_is_numbered(block.rows) for block in _blocks(path))
-    for block in _blocks(path):
+def read(source: Source) -> Iterator[Record]:
+    is_numbered = all(_is_numbered(block.rows) for block in _blocks(source.quiet()))
+    for block in _blocks(source):
         with layout(block.origin, "CoNLL"):
             record = _to_record(block, token_column=int(is_numbered))
         yield Record.parse(record, block.origin)
@@ -37,8 +39,9 @@ def write(records: Iterable[Record], path: Path) -> None:
     write_text(map(_from_record, records), path)
 
 
-def _blocks(path: Path) -> Iterator[_Block]:
-    for is_filled, group in groupby(lines(path), lambda line: bool(line[1].strip())):
+def _blocks(source: Source) -> Iterator[_Block]:
+    path = source.path
+    for is_filled, group in groupby(source.lines(), lambda line: bool(line[1].strip())):
         numbered = list(group)
         rows: list[list[str]] = []
         extras = None
@@ -52,7 +55,7 @@ def _blocks(path: Path) -> Iterator[_Block]:
 
 
 def _row(line: str, origin: str) -> list[str]:
-    row = re.split(" *\t[ \t]*" if "\t" in line.strip() else "[ \t]+", line.strip(" \t\n"))
+    row = re.split(" *\t[ \t]*" if "\t" in line.strip() else "[ \t]+", line.strip(" \t\r\n"))
     if len(row) == 1 and line[0] in " \t":
         row.insert(0, " ")  # Files with a character a line have lines for spaces too.
     if len(row) < 2 or not _TAG.fullmatch(row[-1]):
@@ -91,6 +94,8 @@ def _spans(tags: Iterable[str]) -> list[tuple[str, int, int]]:
 
 
 def _from_record(record: Record) -> str:
+    if record.is_labelled:
+        record = record.changed(events=list(map(_trimmed, record["events"])))
     with layout(record.origin, "CoNLL"):
         # An O would say that someone had looked, so unlabelled text has only its comment.
         rows = list(_tagged(record)) if record.is_labelled else []
@@ -100,6 +105,15 @@ def _from_record(record: Record) -> str:
     is_plain = rows and extras == {"text": Tokenized.of([token for token, _ in rows]).text}
     comment = "" if is_plain and record.text[0] != "\ufeff" else f"{_RECORD}{to_json(extras)}\n"
     return comment + "".join(f"{token}\t{tag}\n" for token, tag in rows) + "\n"
+
+
+def _trimmed(event: dict[str, Any]) -> dict[str, Any]:
+    """Tokens can't hold the white space around a trigger."""
+    if "start" not in event:
+        return event
+    words = event["trigger"].strip()
+    start = event["start"] + event["trigger"].index(words)
+    return event | {"start": start, "end": start + len(words), "trigger": words}
 
 
 def _tagged(record: Record) -> Iterator[tuple[str, str]]:

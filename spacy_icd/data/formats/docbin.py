@@ -13,11 +13,13 @@ from spacy.vocab import Vocab
 
 from ..docs import from_doc, to_doc
 from ..records import Record
+from .source import Source
 
 _HAN = re.compile("[\u4e00-\u9fff]")
 
 
-def read(path: Path) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Record]:
+    path = source.path
     try:
         docs = DocBin(store_user_data=True).from_disk(path).get_docs(Vocab())
     except ValueError, KeyError, TypeError, zlib.error:

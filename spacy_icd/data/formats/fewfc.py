@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from ..records import EVENT_KEYS, Record
-from .files import converted, without, write_json_lines
+from .files import Note, converted, without, write_json_lines
+from .source import Source
 
 
-def read(path: Path) -> Iterator[Record]:
-    return converted(path, "FewFC", _to_record)
+def read(source: Source) -> Iterator[Record]:
+    return converted(source, "FewFC", _to_record)
 
 
 def write(records: Iterable[Record], path: Path) -> None:
     write_json_lines(map(_from_record, records), path)
 
 
-def _to_record(data: dict[str, Any]) -> dict[str, Any]:
+def _to_record(data: dict[str, Any], note: Note) -> dict[str, Any]:
     record = {"text": data["content"], **without(data, "content", "events")}
     if data.get("events") is not None:
         record["events"] = [event for raw in data["events"] for event in _to_events(raw)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from ...storage.atomic import beside
 from ..records import Record
 
 
@@ -26,7 +27,7 @@ class Journal:
 
     @staticmethod
     def path_for(output: Path) -> Path:
-        return output.with_name(f".{output.name}.partial")
+        return beside(output.resolve(), "partial")
 
     def extend(self, records: Iterable[Record]) -> None:
         for record in records:

@@ -1,19 +1,22 @@
 """MAVEN: a document a line, which gives a record for each of its sentences."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ..records import Record, Refusal, whole
-from .files import json_objects, layout, without
-from .tokens import Tokenized
+from .files import layout, without
+from .json_values import json_objects
+from .source import Source
+from .tokens import JOINED, Tokenized
 
 
-def read(path: Path) -> Iterator[Record]:
-    for origin, document in json_objects(path):
+def read(source: Source) -> Iterator[Record]:
+    for origin, document in json_objects(source):
         with layout(origin, "MAVEN"):
             records = _to_records(document)
         for number, record in enumerate(records):
+            if record["text"] != document["content"][number]["sentence"]:
+                source.notes.add(JOINED, origin)
             yield Record.parse(record, f"{origin}: sentence {number}")
 
 

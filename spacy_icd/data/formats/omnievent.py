@@ -1,12 +1,12 @@
 """OmniEvent's unified format: each event has `triggers`, placed in characters."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ..records import Record
-from .files import converted, objects_in, without
+from .files import Note, converted, objects_in, without
 from .offsets import Event, argument, located, marked
+from .source import Source
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -14,11 +14,11 @@ def recognises(data: dict[str, Any]) -> bool:
     return any("position" in one for event in events for one in objects_in(event.get("triggers")))
 
 
-def read(path: Path) -> Iterator[Record]:
-    return converted(path, "OmniEvent", _to_record)
+def read(source: Source) -> Iterator[Record]:
+    return converted(source, "OmniEvent", _to_record)
 
 
-def _to_record(data: dict[str, Any]) -> dict[str, Any]:
+def _to_record(data: dict[str, Any], note: Note) -> dict[str, Any]:
     record = without(data, "events")
     if data.get("events") is not None:
         events = [event for event in data["events"] if event["type"] != "NA"]

@@ -1,21 +1,21 @@
 """PHEE: the text is `context`, and a trigger may come in several fragments."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ..records import Record, whole
-from .files import converted, without
+from .files import Note, converted, without
+from .source import Source
 
 _ROLES = ("Subject", "Treatment", "Effect")
 _CUES = {"Negated": "negated", "Speculated": "possible"}
 
 
-def read(path: Path) -> Iterator[Record]:
-    return converted(path, "PHEE", _to_record)
+def read(source: Source) -> Iterator[Record]:
+    return converted(source, "PHEE", _to_record)
 
 
-def _to_record(data: dict[str, Any]) -> dict[str, Any]:
+def _to_record(data: dict[str, Any], note: Note) -> dict[str, Any]:
     record = {"text": data["context"], **without(data, "context", "annotations")}
     if data.get("annotations"):
         events = [event for annotation in data["annotations"] for event in annotation["events"]]

@@ -1,33 +1,33 @@
 """Unlabelled text: one text a line, or a folder with one document a file."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from ..records import Record
-from .files import document_text, lines, suffix_of, visible_files
+from .files import suffix_of
+from .source import Source
 
 _DOCUMENT_SUFFIXES = (".txt", ".text", ".md", "")
 
 
-def read(path: Path) -> Iterator[Record]:
-    return _documents(path) if path.is_dir() else _lines(path)
+def read(source: Source) -> Iterator[Record]:
+    return _documents(source) if source.path.is_dir() else _lines(source)
 
 
-def _lines(path: Path) -> Iterator[Record]:
-    for number, line in lines(path):
-        if line.strip():
-            yield Record.parse({"text": line.removesuffix("\n")}, f"{path}:{number}")
+def _lines(source: Source) -> Iterator[Record]:
+    for number, line in source.lines():
+        # Files that were joined end to end have a byte order mark at each seam.
+        if (text := line.rstrip("\r\n").lstrip("\ufeff")).strip():
+            yield Record.parse({"text": text}, f"{source.path}:{number}")
 
 
-def _documents(folder: Path) -> Iterator[Record]:
-    visible = visible_files(folder)
-    for name in visible:
+def _documents(source: Source) -> Iterator[Record]:
+    names = source.files()
+    for name in names:
         if suffix_of(name) not in _DOCUMENT_SUFFIXES:
             raise ValueError(
-                f"{folder / name}: a folder is read as plain-text documents (.txt or .md), and "
-                "this is not one. Move it out, or name one file instead of the folder."
+                f"{source.path / name}: a folder is read as plain-text documents (.txt or .md), "
+                "and this is not one. Save it as one, move it out, or name a file instead."
             )
-    for name in visible:
-        yield Record.parse(
-            {"id": name.as_posix(), "text": document_text(folder / name)}, str(folder / name)
-        )
+    for name in names:
+        file = source.at(source.path / name)
+        yield Record.parse({"id": name.as_posix(), "text": file.text()}, str(file.path))

@@ -1,19 +1,36 @@
-"""Which format a file has, told from its name and from the keys of its objects."""
+"""Which format a file has, told from its name and from the keys of its first objects."""
 
+from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..records import MAX_TEXT_LENGTH
-from . import doccano, label_studio, omnievent, prodigy
-from .files import json_objects, suffix_of, visible_files
+from . import doccano, label_studio, omnievent, prodigy, table
+from .files import suffix_of
+from .json_values import json_objects
+from .source import Source
 
+_FIRST_OBJECTS, _FIRST_CHARACTERS = 1_000, 5_000_000
 _BY_SUFFIX = {
     **dict.fromkeys((".jsonl", ".json", ".ndjson"), "jsonl"),
     **dict.fromkeys((".conll", ".bio", ".iob"), "conll"),
     ".spacy": "docbin",
     ".txt": "text",
     ".csv": "csv",
-    ".tsv": "tsv",
+    **dict.fromkeys((".tsv", ".tab"), "tsv"),
+    **dict.fromkeys(table.WORKBOOKS, "xlsx"),
+    ".parquet": "parquet",
+}
+# Documents, whose bytes are not their text, and how to get that.
+_DOCUMENTS = {
+    **dict.fromkeys(
+        (".docx", ".doc", ".odt", ".rtf", ".pages"),
+        "Save it as plain text in its program, or with `soffice --convert-to txt`",
+    ),
+    ".pdf": "Save it as plain text, as with `pdftotext`",
+    **dict.fromkeys((".html", ".htm"), "Save it as plain text, as with `pandoc --to plain`"),
+    ".numbers": "Export it as .xlsx or .csv",
+    ".zip": "Unpack it",
 }
 # A key that only one corpus format has at the top of an object.
 _BY_KEY = {"events": "jsonl", "event_list": "duee", "content": "fewfc", "context": "phee"}
@@ -24,31 +41,52 @@ def format_by_name(path: Path) -> str:
     return _BY_SUFFIX.get(suffix_of(path), suffix_of(path))
 
 
-def format_of(path: Path) -> str:
-    if path.is_dir():
-        return (
-            "brat" if any(name.suffix.lower() == ".ann" for name in visible_files(path)) else "text"
+def known_name(format: str, known: Collection[str], path: Path, verb: str, option: str) -> str:
+    """The format's name as `known` spells it."""
+    name = format.lower().replace("-", "_").replace("labelstudio", "label_studio")
+    if name not in known:
+        raise ValueError(
+            f"{path}: can't {verb} the format {format!r}. "
+            f"Name one with {option}: {', '.join(known)}."
         )
+    return name
+
+
+def refuse_document(path: Path) -> None:
+    if (suffix := suffix_of(path)) in _DOCUMENTS and not path.is_dir():
+        raise ValueError(
+            f"{path}: {suffix} files can't be read. {_DOCUMENTS[suffix]}. A .txt file is read as "
+            "one text a line, and a folder of them as one text a file."
+        )
+
+
+def format_of(source: Source) -> str:
+    path, source = source.path, source.quiet()
+    if path.is_dir():
+        return "brat" if any(name.suffix.lower() == ".ann" for name in source.files()) else "text"
     if path.suffix.lower() == ".ann":
         return "brat"
     format = format_by_name(path)
-    return _json_format(path) if format == "jsonl" else format
+    if format == "text" and table.is_table(source):
+        return "tsv"
+    return _json_format(source) if format == "jsonl" else format
 
 
-def _json_format(path: Path) -> str:
+def _json_format(source: Source) -> str:
     """Unlabelled objects look alike in several formats, so the first telling one decides.
 
     A tool's keys may also be passing through our own records, so they count only in a file
     that has no `events`.
     """
     tools: dict[str, str] = {}
-    has_events = False
-    for origin, data in json_objects(path):
+    has_events, seen = False, 0
+    for origin, data in islice(json_objects(source), _FIRST_OBJECTS):
+        if seen > _FIRST_CHARACTERS:
+            break
+        seen += len(str(data))
         if not isinstance(data, dict):
             continue
-        if len(str(data.get("text"))) > MAX_TEXT_LENGTH:
-            break  # Every reader refuses the file there.
-        format = _corpus_format(data)
+        format = _corpus_format(data | {"text": ""} if source.text_column in data else data)
         if format == "jsonl" and not data.get("events", True):
             # OmniEvent's texts without events look the same.
             has_events = True

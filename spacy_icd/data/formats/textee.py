@@ -1,21 +1,23 @@
 """TextEE: `event_mentions`, whose triggers are placed in tokens."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ..records import Record
-from .files import converted, without
+from .files import Note, converted, without
 from .offsets import Event, argument
-from .tokens import Tokenized
+from .source import Source
+from .tokens import JOINED, Tokenized
 
 
-def read(path: Path) -> Iterator[Record]:
-    return converted(path, "TextEE", _to_record)
+def read(source: Source) -> Iterator[Record]:
+    return converted(source, "TextEE", _to_record)
 
 
-def _to_record(data: dict[str, Any]) -> dict[str, Any]:
+def _to_record(data: dict[str, Any], note: Note) -> dict[str, Any]:
     tokenized = Tokenized.of(data["tokens"], data.get("text"))
+    if data.get("text") not in (None, tokenized.text):
+        note(JOINED)
     events = [_to_event(mention, tokenized) for mention in data["event_mentions"]]
     return {"text": tokenized.text, **without(data, "text", "event_mentions"), "events": events}
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from ..records import Refusal, whole
 from .offsets import Event, Span
 
+JOINED = "Took the joined tokens as the text, since they don't spell the one that is given"
 # Scripts and punctuation that are written without spaces.
 UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef\U00020000-\U0003ffff"
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")

@@ -1,53 +1,27 @@
 """The protocol of a Label Studio ML backend."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, NamedTuple
-from xml.etree import ElementTree
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Response
 
-from ...data.formats.label_studio import events_of, result_of
+from ...data.formats.files import layout
+from ...data.formats.label_studio import Labelling, events_of, result_of, text_of
 from ...data.records import Record
 from ..session import Session
 
 Payload = Annotated[dict[str, Any], Body()]
 
 
-class Labelling(NamedTuple):
-    """What a project's config says about its triggers."""
-
-    from_name: str = "label"
-    to_name: str = "text"
-    data_key: str = "text"
-    # None where there is no config, or its labels come from the tasks.
-    labels: list[str] | None = None
-
-    @classmethod
-    def parse(cls, config: Any) -> Labelling:
-        if not config:
-            return cls()
-        try:
-            root = ElementTree.fromstring(config)
-        except (ElementTree.ParseError, TypeError) as error:
-            raise ValueError(f"the labelling config is no XML ({error}).") from None
-        keys = {one.get("name"): one.get("value", "").lstrip("$") for one in root.iter("Text")}
-        for control in root.iter("Labels"):
-            if (target := control.get("toName", "")) in keys:
-                names = [one.get("alias") or one.get("value") for one in control.iter("Label")]
-                labels = [name.strip() for name in names if name]
-                return cls(control.get("name", ""), target, keys[target], labels or None)
-        raise ValueError("the labelling config has no <Labels> on a <Text>. Add them.")
-
-    def record_of(self, task: Any) -> Record:
-        # Label Studio gives this key to the lines of a plain text file.
-        data = task["data"]
-        text = data.get(self.data_key, data.get("$undefined$"))
-        return Record.parse({"text": text}, f"task {task.get('id')}")
-
-
-def label_studio_routes(session: Session) -> APIRouter:
+def label_studio_routes(session: Session, event_labels: Collection[str] = ()) -> APIRouter:
+    """`event_labels` are the controls or labels that are events, where a config leaves doubt."""
     router, reviews = APIRouter(), session.workspace.reviews
+
+    def labelling_of(config: Any) -> Labelling:
+        if config:
+            return Labelling.parse(config, event_labels)
+        return Labelling(arguments=None, status=None)
 
     @router.get("/health")
     async def health() -> dict[str, str]:
@@ -55,20 +29,23 @@ def label_studio_routes(session: Session) -> APIRouter:
 
     @router.post("/setup")
     def setup(payload: Payload) -> dict[str, str]:
-        Labelling.parse(payload.get("schema"))
+        labelling_of(payload.get("schema"))
         return {"model_version": session.model_version}
 
     @router.post("/predict")
     async def predict(payload: Payload) -> dict[str, Any]:
-        labelling, version = Labelling.parse(payload.get("label_config")), session.model_version
+        labelling, version = labelling_of(payload.get("label_config")), session.model_version
         with _layout():
-            records = list(map(labelling.record_of, payload["tasks"]))
+            records = [_record_of(task, labelling) for task in payload["tasks"]]
         results = []
-        for record in await session.predict(records):
-            labels = labelling.labels
-            events = [one for one in record["events"] if labels is None or one["type"] in labels]
-            score = min((one["score"] for one in events), default=0.0)
-            result = result_of(events, labelling.from_name, labelling.to_name)
+        for task, record in zip(payload["tasks"], await session.predict(records), strict=True):
+            offered = labelling.offered(task["data"])
+            events = [e for e in record["events"] if not offered or e["type"] in offered]
+            score = min((event["score"] for event in events), default=0.0)
+            if not labelling.triggers:
+                # A control that allows a single choice gets the first.
+                events.sort(key=lambda event: -event["score"])
+            result = result_of(events, labelling)
             results.append({"result": result, "score": score, "model_version": version})
         return {"results": results}
 
@@ -79,7 +56,7 @@ def label_studio_routes(session: Session) -> APIRouter:
             project = payload.get("project") or {}
             prefix = f"label-studio:{int(project.get('id', 0))}"
             if action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED"):
-                learn(prefix, Labelling.parse(project.get("label_config")), payload)
+                learn(prefix, labelling_of(project.get("label_config")), payload)
             elif action in ("ANNOTATIONS_DELETED", "ANNOTATION_DELETED"):
                 for one in _listed(payload.get("annotations") or payload["annotation"]):
                     reviews.withdraw(f"{prefix}:*:{int(one['id'])}")
@@ -101,20 +78,22 @@ def label_studio_routes(session: Session) -> APIRouter:
             if annotation.get("was_cancelled"):
                 reviews.withdraw(source)
                 continue
-            record = labelling.record_of(task)
-            # Other controls, such as one for entities, say nothing of events.
-            result = [
-                one
-                for one in annotation["result"]
-                if not labelling.labels or one.get("from_name") == labelling.from_name
-            ]
-            events = events_of(record.text, result, record.origin)
-            checked = labelling.labels or [*reviews.types, *(one["type"] for one in events)]
+            record = _record_of(task, labelling)
+            with layout(record.origin, "Label Studio"):
+                events = events_of(task["data"], annotation["result"], labelling)
+            offered = labelling.offered(task["data"]) or reviews.types
+            checked = [*offered, *(event["type"] for event in events)]
             labelled = record.changed(events=events, checked_types=sorted(set(checked)))
             reviews.withdraw(source, but=record.text)
             reviews.put(source, Record.parse(labelled, record.origin))
 
     return router
+
+
+def _record_of(task: Mapping[str, Any], labelling: Labelling) -> Record:
+    with layout(origin := f"task {task.get('id')}", "Label Studio"):
+        text = text_of(task["data"], labelling)
+    return Record.parse({"text": text}, origin)
 
 
 def _listed(value: Any) -> list[Any]:
