@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -100,6 +101,9 @@ def split_names(names: str | None) -> list[str] | None:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Bad data and file trouble end in their message, with no traceback."""
+    # Reports quote the user's text, which a console's own encoding may lack.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (ValueError, OSError) as error:

@@ -78,6 +78,16 @@ def test_details_come_back_from_every_format(format, tmp_path):
     assert spacy_icd.read(tmp_path / "out", format) == records
 
 
+def test_details_of_an_event_that_the_tool_changed_are_reported(tmp_path, caplog):
+    path = tmp_path / "a.jsonl"
+    formats.write(
+        [Record.parse({"text": TEXT, "events": [FIRED | {"status": "negated"}]})], path, "doccano"
+    )
+    path.write_text(path.read_text().replace('10, "Dismiss"]', '10, "Quit"]'))
+    assert spacy_icd.read(path) == [{"text": TEXT, "events": [FIRED | {"type": "Quit"}]}]
+    assert "changed or deleted in the tool" in caplog.text
+
+
 TRIGGER = {"trigger_word": "fired", "position": [5, 10]}
 MENTION = {"mention": "Acme", "position": [0, 4]}
 CORPORA = {

@@ -133,6 +133,13 @@ def test_bad_tables_are_named(content, message, read):
         read(content, name="a.csv")
 
 
+def test_our_own_csv_can_be_rearranged_and_added_to(read):
+    rows = ["Sentence,Record,ID,Type,Trigger,Start,End,Score", f"{TEXT},1,a,Dismiss,fired,5,10,"]
+    rows += ["  ", "It rained.,2,b,,,,,", f"{TEXT},,,Person,Lee,,,"]
+    found = read("\n".join(rows), name="a.csv")
+    assert [(r["id"], r.types) for r in found] == [("a", {"Dismiss", "Person"}), ("b", set())]
+
+
 def test_predicted_events_are_written_by_sentence_with_the_other_columns(tmp_path, caplog):
     event = {
         "type": "Dismiss",

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..records import EVENT_KEYS, Record
-from ..validation import ARGUMENT_KEYS, identity
+from ..validation import ARGUMENT_KEYS, checked_record, identity
 from .files import without
 from .offsets import UNIT_KEY, Event, distinct
 
@@ -16,6 +16,8 @@ NOBODY_LOOKED = (
     "Left texts with no span unlabelled, since perhaps nobody opened them; "
     "--empty-is-negative says that they have no event"
 )
+# Set by `unpacked` for the report, which takes it off again.
+HAS_STRAY_DETAILS = "has_stray_event_details"
 _OURS = (TYPES, DETAILS, _SHELTERED, LOOKED_AT, UNIT_KEY)
 
 
@@ -49,10 +51,14 @@ def unpacked(
     if events is None:
         return record
     details = defaultdict(list)
-    for event in data.get(DETAILS, ()):
-        details[identity(event)].append(event)
+    if DETAILS in data:
+        for event in checked_record({"text": data["text"], "events": data[DETAILS]})["events"]:
+            details[identity(event)].append(event)
+    marked = [*events, *type_only(data.get(TYPES, []))]
+    if details.keys() - set(map(identity, marked)):
+        record[HAS_STRAY_DETAILS] = True
     whole = []
-    for event in (*events, *type_only(data.get(TYPES, []))):
+    for event in marked:
         known = details[identity(event)]
         if known and shown and "start" in event:
             whole.append(_updated(known.pop(0), event, shown))

@@ -21,6 +21,8 @@ def _to_record(data: dict[str, Any], note: Note) -> dict[str, Any]:
     record = {"text": data["content"], **without(data, "content", "events")}
     if data.get("events") is not None:
         record["events"] = [event for raw in data["events"] for event in _to_events(raw)]
+        if not all("start" in event for event in record["events"]):
+            note('Read only the type of events with no mention whose role is "trigger"')
     return record
 
 

@@ -25,6 +25,7 @@ from . import (
     table,
     textee,
 )
+from .extras import HAS_STRAY_DETAILS
 from .files import objects_in
 from .recognition import format_of, known_name, refuse_document
 from .source import Source
@@ -119,6 +120,9 @@ class Input:
         events = record.get("events")
         kind = "unlabelled" if events is None else "with events" if events else "with no event"
         self._counts.update(["texts", kind], labelled=events is not None, events=len(events or ()))
+        if record.pop(HAS_STRAY_DETAILS, False):
+            remark = "Left out the details of events that were changed or deleted in the tool"
+            self.notes.add(remark, record.origin)
         for event in events or ():
             if SOURCE_ARGUMENTS in event and "arguments" not in event:
                 remark = f"Kept arguments without a certain place as {SOURCE_ARGUMENTS!r}, unread"

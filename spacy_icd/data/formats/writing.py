@@ -73,5 +73,8 @@ def _losses(record: Record, format: str) -> Iterator[str]:
         yield "Wrote no row for texts with no event"
     for key in _NO_FIELD.get(format, ()):
         if any(event.get(key) for event in events):
-            fate = "Left out" if is_report else "Kept, but as extra data that people won't see,"
-            yield f'{fate} the events\' "{key}", for which {format} has no field'
+            yield (
+                f'Left out the events\' "{key}", for which {format} has no field'
+                if is_report
+                else f'Wrote the events\' "{key}" as extra data, since {format} has no field for it'
+            )

@@ -48,6 +48,8 @@ class Labelling(NamedTuple):
     status: Control | None = Control(STATUS, "choices", "text", STATUSES, per_region=True)
     # The labels that are events, where the user named labels and not controls.
     only: frozenset[str] = frozenset()
+    # Whether the triggers' control surely has no entities among its labels.
+    is_certain: bool = True
     # The value of the <Text>.
     template: str = "$text"
 
@@ -97,7 +99,8 @@ class Labelling(NamedTuple):
         types = tuple(control for control in events if control.kind == "choices")
         if only:
             only |= {name for c in events if c.name in chosen for name in c.labels}
-        return cls(triggers, types, arguments, status, only)
+        is_certain = bool(chosen) or sum(control.kind == "labels" for control in controls) > 1
+        return cls(triggers, types, arguments, status, only, is_certain)
 
     @property
     def controls(self) -> tuple[Control, ...]:

@@ -64,8 +64,7 @@ def events_of(
         for second in regions.get(item["to_id"], [None])
         for role in item.get("labels") or [None]
     ]
-    has_other_spans = len(spans) > len(marks) or labelling.arguments is not None
-    events = linked(spans, links, marks, bool(labelling.only) or has_other_spans, note)
+    events = linked(spans, links, marks, labelling.is_certain, note)
     # A choice says nothing new of a type whose trigger is marked.
     marked_types = {event["type"] for event in events}
     return events + [event for event in chosen if event["type"] not in marked_types]

@@ -65,7 +65,9 @@ def _flat_controls(source: Source, named: Collection[str]) -> set[str]:
             break
         for key, value in task.items() if isinstance(task, dict) else ():
             has_choices = isinstance(value, dict) and "choices" in value
-            if key in (TYPES, *named) or has_choices or _is_spans(value):
+            # A list of objects under such a name holds the task's own labels to choose from.
+            is_named = key in (TYPES, *named) and not objects_in(value)
+            if is_named or has_choices or _is_spans(value):
                 controls.add(key)
     return controls
 
@@ -139,7 +141,9 @@ def _to_record(
         )
     events = events_of(data, result, labelling, note)
     if source.label_config and (offered := labelling.offered(data)):
-        return unpacked(record | {"checked_types": offered}, events, _SHOWN)
+        record["checked_types"] = offered
+    if not _is_full(task):
+        note("JSON-MIN lacks arguments, status and ground truth; the JSON export has them")
     return unpacked(record, events, _SHOWN if _is_full(task) else ())
 
 

@@ -44,8 +44,8 @@ def find_header(top: Sequence[Sequence[Any]], text_column: str | None) -> Header
 
 
 def meanings_of(row: Sequence[Any], text_column: str | None) -> dict[str, int]:
-    cells = list(map(_plain, row))
-    known = _NAMES | ({"text": (_plain(text_column),)} if text_column else {})
+    cells = list(map(plain_name, row))
+    known = _NAMES | ({"text": (plain_name(text_column),)} if text_column else {})
     meanings: dict[str, int] = {}
     for key, names in known.items():
         if key == "id" and "trigger" in meanings and "type" not in meanings and "label" in cells:
@@ -66,7 +66,7 @@ def _opens_table(top: Sequence[Sequence[Any]], index: int) -> bool:
     return not widths or not widths[-1] or max(widths) < filled(top[index])
 
 
-def _plain(cell: Any) -> str:
+def plain_name(cell: Any) -> str:
     return re.sub(r"[\s-]+", "_", str(cell).strip().strip('"\ufeff').lower())
 
 

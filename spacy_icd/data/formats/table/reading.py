@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...records import EVENT_KEYS, Record, Refusal, whole
+from ...validation import occurrences
 from ..extras import unpacked
 from ..files import layout, uninterpreted, without
 from ..offsets import UNIT_KEY, Event, distinct, located, marked
 from ..source import Source
-from .header import Header, filled, meanings_of
+from .header import Header, filled, meanings_of, plain_name
 from .sheets import Row, Sheet, sheets
 from .writing import COLUMNS, REST, UNLABELLED, cell_of, plain
 
@@ -19,7 +20,7 @@ _EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
 def read(source: Source) -> Iterator[Record]:
     for sheet in sheets(source):
-        if tuple(sheet.header.names[: len(COLUMNS)]) == COLUMNS and not source.text_column:
+        if set(map(plain_name, sheet.header.names)) >= {*COLUMNS} and not source.text_column:
             yield from _our_records(source, sheet)
         elif source.texts_only or not sheet.header.meanings.keys() & {"type", "trigger"}:
             yield from _texts(source, sheet)
@@ -113,16 +114,29 @@ def _value(row: dict[str, Any], key: str) -> str | None:
 def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
     """The table that we write, whose rows people may have sorted or changed."""
     groups: dict[tuple[str, str], list[tuple[str, dict[str, str]]]] = {}
+    numbers: dict[str, str] = {}
+    names = [
+        n if plain_name(n) not in (*COLUMNS, REST) else plain_name(n) for n in sheet.header.names
+    ]
     for origin, cells in sheet.rows:
-        pairs = zip(sheet.header.names, cells, strict=False)
-        if row := {name: plain(str(cell)) for name, cell in pairs if cell not in ("", None)}:
-            key = row.get("record", ""), row.get("sentence", "")
-            groups.setdefault(key, []).append((origin, row))
+        pairs = zip(names, cells, strict=False)
+        row = {name: plain(str(cell)) for name, cell in pairs if cell not in ("", None)}
+        text, number = row.get("sentence", ""), row.get("record", "")
+        if number.isascii() and number.isdecimal():
+            numbers[text] = number
+        elif not text.strip():
+            if filled(cells):
+                source.notes.add("Skipped rows with no text", origin)
+            continue
+        # A row that someone added without a number belongs to the record that has its text.
+        groups.setdefault((numbers.setdefault(text, number), text), []).append((origin, row))
     for (_, text), rows in groups.items():
         columns: dict[str, Any] = {}
         events = []
         for origin, row in rows:
             columns |= without(row, "record", *COLUMNS[2:])
+            if "trigger" in row and "type" not in row:
+                raise ValueError(f"{origin}: the row has a trigger but no type. Add the type.")
             with layout(origin, "a table"):
                 events += [_our_event(row, text)] if "type" in row else []
         with layout(origin := rows[0][0], "a table"):
@@ -136,10 +150,16 @@ def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
 
 
 def _our_event(row: dict[str, str], text: str) -> Event:
-    event: Event = {"type": row["type"], "trigger": row.get("trigger")}
-    # Beside a sentence from a longer text, offsets count from the start of that.
-    if "start" in row and "trigger" in row and text.startswith(row["trigger"], whole(row["start"])):
-        event |= {"start": whole(row["start"]), "end": whole(row["start"]) + len(row["trigger"])}
-    elif "trigger" not in row:
-        event |= {edge: whole(row[edge]) for edge in ("start", "end") if edge in row}
-    return event | ({"score": float(row["score"].replace(",", "."))} if "score" in row else {})
+    event: Event = {"type": row["type"].strip()}
+    if "score" in row:
+        event["score"] = float(row["score"].replace(",", "."))
+    word, offsets = row.get("trigger"), {e: whole(row[e]) for e in ("start", "end") if e in row}
+    # A spreadsheet saves "1,500" as 1500, and a predicted row's offsets are not its sentence's.
+    if not word or (word[0].isdigit() and word not in text and "score" not in row):
+        return event | offsets
+    if "start" in offsets and text.startswith(word, offsets["start"]):
+        found = [(offsets["start"], offsets["start"] + len(word))]
+    else:
+        found = occurrences(word, text)
+    span = {"start": found[0][0], "end": found[0][1]} if len(found) == 1 else {}
+    return event | {"trigger": word} | span
