@@ -63,12 +63,18 @@ def test_the_text_column_can_be_named_or_numbered(read):
     assert read({"body": "Hi"}, text_column="body") == [{"text": "Hi"}]
 
 
+def test_a_table_can_give_the_status(read):
+    (found,) = read(f"text,type,trigger,Status\n{TEXT},Dismiss,fired,Negated\n", name="a.csv")
+    assert found == {"text": TEXT, "events": [FIRED | {"status": "negated"}]}
+
+
 def test_lines_with_a_stray_tab_are_still_texts(read):
     lines = ["\tIndented, as a paragraph.", "One\ttwo.", "Three."]
     assert [record.text for record in read("\n".join(lines), name="a.txt")] == lines
 
 
 def test_a_quotation_across_two_rows_does_not_join_them(read):
+    assert len(read('id\ttext\tnote\n1\t"Go\n\n2\tnow."\n', name="a.tsv")) == 2
     found = read('id\ttext\n1\t"Go home\n2\tand rest."\n', name="a.tsv")
     assert [record.text for record in found] == ['"Go home', 'and rest."']
 
@@ -121,7 +127,7 @@ def test_a_table_of_texts_is_unlabelled(read):
         ('text,type\n"a\nb",A\nOne, two,A\n', ":4: .*more cells"),
         ("text,type,trigger\n,A,go\n", ":2: .*no text"),
         (
-            "id,body,kind\n1,Hi,news\n2,Bye,text\n3,Go,news\n",
+            "id,body,kind\n1,Hi,news\n\n2,Bye,text\n3,Go,news\n",
             r": no column.*\['id', 'body', 'kind'\]",
         ),
         ("text,type,trigger\ngo,,go\n", ":2: .*no type"),

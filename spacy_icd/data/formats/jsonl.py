@@ -12,7 +12,12 @@ from .source import Source
 
 def read(source: Source) -> Iterator[Record]:
     for origin, data in json_objects(source):
-        yield _to_record(data, origin, source)
+        # Data frames write a missing value as null.
+        is_blank = isinstance(data, dict) and data.get(source.text_column or "text", "") is None
+        if is_blank and not data.get("events"):
+            source.notes.add("Skipped records whose text is null", origin)
+        else:
+            yield _to_record(data, origin, source)
 
 
 def write(records: Iterable[Record], path: Path) -> None:

@@ -49,7 +49,7 @@ READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
 }
 _LABEL_KEY = re.compile(
     r"(?i)(.*[_ ])?(labels?|annotations?|entities|spans|events?|triggers?|标签)"
-    r"|event[_ ](types?|list|mentions)|cats|accept|doc\..*"
+    r"|event[_ ](types?|list|mentions)|accept|doc\..*"
 )
 
 
@@ -84,7 +84,9 @@ class Input:
                 self._counts["texts"] += 1
                 yield record
                 continue
-            if keys := _unread_labels(record):
+            # Our own records may have been labelled in a tool, beside their empty "events".
+            is_open = not record.get("events") if self.format == "jsonl" else "events" not in record
+            if is_open and not record.rejected and (keys := _label_keys(record)):
                 unread |= dict.fromkeys(keys)
                 self.notes.add(f"Read no labels from {', '.join(map(repr, keys))}", record.origin)
             yield self._counted(self._chosen(record))
@@ -130,14 +132,14 @@ class Input:
         return record
 
 
-def _unread_labels(record: Record) -> list[str]:
-    """The keys of an unlabelled record that look like labels, by their name or their spans."""
-    if record.is_labelled or record.rejected:
-        return []
+def _label_keys(record: Record) -> list[str]:
+    """The keys that look like labels, by their name or by what they hold."""
     return [
         key
         for key, value in record.items()
-        if value and key != "suggestions" and (_LABEL_KEY.fullmatch(key) or _has_labels(value))
+        if value
+        and key not in ("suggestions", "cats", "novelty")
+        and (_LABEL_KEY.fullmatch(key) or _has_labels(value))
     ]
 
 

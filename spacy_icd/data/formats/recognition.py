@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from . import doccano, label_studio, omnievent, prodigy, table
-from .files import suffix_of
+from .files import objects_in, suffix_of
 from .json_values import json_objects
 from .source import Source
 
@@ -108,6 +108,9 @@ def _corpus_format(data: dict[str, Any]) -> str | None:
         return "omnievent"
     if "text" not in keys and isinstance(data.get("content"), list):
         return "maven"
+    if "content" in keys and "text" not in keys and data.get("events"):
+        is_fewfc = any("mentions" in event for event in objects_in(data["events"]))
+        return "fewfc" if is_fewfc else "jsonl"
     for key, format in _BY_KEY.items():
         if key in keys and ("text" in keys) == (format in ("jsonl", "duee")):
             return format

@@ -128,7 +128,7 @@ def _to_record(
         if not (key := _evident_key(keys, [labelling.to_name])):
             raise Refusal(f"it is unclear which of {keys} is the text. Name it with --text-column.")
         labelling = labelling._replace(template="$text" if key == UNNAMED else f"${key}")
-    record = {"text": text_of(data, labelling)}
+    record: dict[str, Any] = {"text": text_of(data, labelling)}
     if labelling.text_key != "text" and "text" in data:
         record["source_text"] = data["text"]
     record |= without(data, labelling.text_key or "", "text", UNNAMED)

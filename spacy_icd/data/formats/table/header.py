@@ -17,6 +17,7 @@ _NAMES = {
     "end": ("end", "end_offset"),
     UNIT_KEY: (UNIT_KEY,),
     "checked_types": ("checked_types",),
+    "status": ("status",),
     "id": ("id",),
 }
 
@@ -32,13 +33,13 @@ class Header(NamedTuple):
 
 def find_header(top: Sequence[Sequence[Any]], text_column: str | None) -> Header | None:
     """The row that names the text and most of our other columns, since a title may come first."""
-    width = max(map(len, top), default=0)
+    width = len(next(filter(filled, top), []))
     if text_column and text_column.isdecimal() and 0 < int(text_column) <= width:
         return Header(-1, _unique([""] * width), {"text": int(text_column) - 1})
     candidates = []
     for index, row in enumerate(top):
         meanings = meanings_of(row, text_column)
-        if "text" in meanings and (text_column or len(meanings) > 1 or _opens_table(top, index)):
+        if "text" in meanings and (text_column or _opens_table(top[:index], row)):
             candidates.append(Header(index, _unique(row), meanings))
     return max(candidates, key=lambda header: len(header.meanings), default=None)
 
@@ -60,10 +61,20 @@ def filled(row: Sequence[Any]) -> int:
     return sum(cell is not None and bool(str(cell).strip()) for cell in row)
 
 
-def _opens_table(top: Sequence[Sequence[Any]], index: int) -> bool:
+def first_row(top: Sequence[Sequence[Any]]) -> Sequence[Any]:
+    """The first that is as wide as most are, since a title isn't."""
+    rows = list(filter(filled, top))
+    widths = Counter(map(len, rows))
+    return max(rows, key=lambda row: (widths[len(row)], filled(row) > 1), default=[])
+
+
+def _opens_table(above: Sequence[Sequence[Any]], row: Sequence[Any]) -> bool:
     """A cell that says "text" is a heading only if the rows above are no table already."""
-    widths = list(map(filled, top[:index]))
-    return not widths or not widths[-1] or max(widths) < filled(top[index])
+    rivals = [earlier for earlier in above if filled(earlier) >= filled(row)]
+    if any(meanings_of(rival, None) for rival in rivals):
+        return False
+    is_set_off = bool(above) and not filled(above[-1]) and (len(rivals) == 1 or filled(row) == 1)
+    return not rivals or is_set_off or len(meanings_of(row, None)) > 1
 
 
 def plain_name(cell: Any) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...records import EVENT_KEYS, Record, Refusal, whole
+from ...records import EVENT_KEYS, STATUSES, Record, Refusal, whole
 from ...validation import occurrences
 from ..extras import unpacked
 from ..files import layout, uninterpreted, without
@@ -47,6 +47,8 @@ def _labelled(source: Source, sheet: Sheet) -> Iterator[Record]:
         with layout(origin, "a table"):
             data = uninterpreted(without(row, *EVENT_KEYS, UNIT_KEY, "checked_types"))
             data["events"] = _events(row)
+            if data["events"] and str(row.get("status")).strip().lower() in STATUSES:
+                data["events"][0]["status"] = data.pop("status")
             if checked := row.get("checked_types"):
                 names = checked if isinstance(checked, list) else re.split("[,;|]", checked)
                 data["checked_types"] = [name for name in names if name.strip()]

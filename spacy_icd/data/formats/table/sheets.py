@@ -2,17 +2,19 @@
 
 import csv
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, NamedTuple
 
 from ..files import suffix_of
 from ..source import MAX_LINE_LENGTH, Source
-from .header import TOP_ROWS, Header, filled, find_header
+from .header import TOP_ROWS, Header, filled, find_header, first_row
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS, _NO_SEPARATOR = "\t,;|", "\x1f"
+_ROW_START = re.compile(r"\n\S+\t")
 
 
 class Row(NamedTuple):
@@ -38,9 +40,9 @@ def is_table(source: Source) -> bool:
     top = _split(lines, "\t")
     if source.text_column or ((header := find_header(top, None)) and len(header.names) > 1):
         return True
-    # Tabs in every line, or a lone heading above the texts.
-    widths = {len(line.strip(" \r\n").split("\t")) for line in lines if line.strip()}
-    is_tabbed = len(lines) > 1 and min(widths, default=0) > 1 and max(map(filled, top)) > 1
+    # Tabs in every row, or a lone heading above the texts.
+    rows = list(filter(filled, csv.reader(lines, delimiter="\t")))
+    is_tabbed = len(rows) > 1 and min(map(len, rows)) > 1 and filled(first_row(rows)) > 1
     return is_tabbed or (len(lines) > 1 and bool(find_header(top[:1], None)))
 
 
@@ -66,6 +68,9 @@ def _delimited(source: Source) -> Sheet:
     # Scripts write tabs and single columns without quoting, so a quote there may be text.
     if separator in ("\t", _NO_SEPARATOR) and not _is_quoted(source.quiet(), header, dialect):
         dialect["quoting"] = csv.QUOTE_NONE
+        source.notes.add(
+            "Read quotation marks as text, since they don't enclose cells", source.path
+        )
     return Sheet(header, (row for row, _ in _parsed(source, header, dialect)))
 
 
@@ -83,13 +88,15 @@ def _rows_alike(rows: list[list[str]]) -> int:
 
 
 def _is_quoted(source: Source, header: Header, dialect: dict[str, Any]) -> bool:
-    """Not if the quotes are broken, or join lines that are each a whole row."""
+    """Not if the quotes are broken, or would join lines that look like rows of their own."""
+
+    def joins_rows(row: Row, lines: list[str]) -> bool:
+        widths = {line.count("\t") + 1 for line in lines if line.strip()}
+        is_each_whole = len(lines) > 1 and widths == {len(header.names)} != {1}
+        return is_each_whole or any(map(_ROW_START.search, row.cells))
+
     try:
-        return not any(
-            len(lines) > 1
-            and {line.count("\t") + 1 for line in lines} == {len(header.names)} != {1}
-            for _, lines in _parsed(source, header, dialect)
-        )
+        return not any(starmap(joins_rows, _parsed(source, header, dialect)))
     except ValueError:
         return False
 
@@ -142,7 +149,7 @@ def _workbook(source: Source) -> Iterator[Sheet]:
                     source.notes.add("Skipped sheets that are hidden or have no text column", place)
     except CalamineError as error:
         raise ValueError(
-            f"{source.path}: the workbook can't be opened ({error}). Save it with no password."
+            f"{source.path}: the workbook can't be opened ({error}). Save it again, unlocked."
         ) from None
     if not has_text:
         raise _no_text(source, first or [])
@@ -198,7 +205,7 @@ def _note_titles(source: Source, top: list[list[str]], header: Header, place: ob
 
 
 def _no_text(source: Source, top: Sequence[Sequence[Any]]) -> ValueError:
-    first = max(top[:5], key=filled, default=[])
+    first = first_row(top[:TOP_ROWS])
     if not filled(first):
         return ValueError(f"{source.path}: the table is empty. Add a header and rows.")
     return ValueError(
