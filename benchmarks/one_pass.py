@@ -10,11 +10,12 @@ import spacy
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from spacy_icd.components.names import COMPONENTS
 from spacy_icd.data import formats
 from spacy_icd.encoder.precision import on_onednn
 from spacy_icd.encoder.windows import batch_windows
 from spacy_icd.evaluation.metrics import evaluate
-from spacy_icd.pipelines import COMPONENTS, known_types
+from spacy_icd.pipelines import known_types
 
 from .common import TURNS, parser, show, time_pipe, train
 from .protocol import read_corpus

@@ -5,8 +5,8 @@ import time
 from spacy.language import Language
 
 import spacy_icd
+from spacy_icd.components.names import COMPONENTS
 from spacy_icd.data.records import Record
-from spacy_icd.pipelines import COMPONENTS
 
 from .classifier import types_only
 from .common import blank, parser, predict, show

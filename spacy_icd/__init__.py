@@ -8,9 +8,20 @@ if TYPE_CHECKING:
     from .discovery.search import discover
     from .pipelines import add_to, blank
     from .text.rendering import render
+    from .text.results import to_record
     from .training.teaching import forget, relabel, teach
 
-__all__ = ["add_to", "blank", "discover", "forget", "read", "relabel", "render", "teach"]
+__all__ = [
+    "add_to",
+    "blank",
+    "discover",
+    "forget",
+    "read",
+    "relabel",
+    "render",
+    "teach",
+    "to_record",
+]
 
 # spaCy imports this package for every user who has it installed, so nothing loads until used.
 _HOMES = {
@@ -22,7 +33,12 @@ _HOMES = {
     "relabel": ".training.teaching",
     "render": ".text.rendering",
     "teach": ".training.teaching",
+    "to_record": ".text.results",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
-from .components.names import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
+from .components.names import CLASSIFIER, ENCODER, EXAMPLES, NOVELTY, RECOMMENDER
 
 
 @Language.factory(
@@ -50,9 +50,16 @@ def make_encoder(
     )
 
 
+@Language.factory(EXAMPLES)
+def make_examples(nlp: Language, name: str) -> Any:
+    from .components.examples import ExamplesPipe
+
+    return ExamplesPipe(nlp)
+
+
 @Language.factory(
     RECOMMENDER,
-    assigns=["doc.spans", "doc._.suggestions"],
+    assigns=["doc.spans", "doc._.events", "doc._.suggestions"],
     default_config={
         "k": 3,
         "max_length": 5,
@@ -90,13 +97,14 @@ def make_recommender(
     scorer: Callable,
 ) -> Any:
     from .pipelines import find_pipe
-    from .triggers.component import Settings, TriggerRecommender
+    from .triggers.component import TriggerRecommender
+    from .triggers.settings import Settings
 
     settings = Settings(
         k, max_length, threshold, alpha, width, advice_weight, exemplars_in_rounds, memory_size
     )
     encoder = find_pipe(nlp, ENCODER)
-    return TriggerRecommender(encoder, name, settings, words=words, loss=loss, scorer=scorer)
+    return TriggerRecommender(nlp, encoder, name, settings, words=words, loss=loss, scorer=scorer)
 
 
 @Language.factory(
@@ -148,7 +156,7 @@ def make_classifier(
         descriptions,
     )
     encoder = find_pipe(nlp, ENCODER)
-    return EventClassifier(encoder, name, settings, make_doc=nlp.make_doc, scorer=scorer)
+    return EventClassifier(nlp, encoder, name, settings, scorer=scorer)
 
 
 @Language.factory(
@@ -163,16 +171,9 @@ def make_novelty_detector(
     clustering: Literal["gmm", "kmeans", "dbscan", "hierarchical"],
 ) -> Any:
     from .novelty.component import NoveltyDetector
-    from .pipelines import find_pipe, optional_pipe
+    from .pipelines import find_pipe
 
-    return NoveltyDetector(
-        find_pipe(nlp, ENCODER),
-        name,
-        method=method,
-        clustering=clustering,
-        make_doc=nlp.make_doc,
-        find_recommender=partial(optional_pipe, nlp, RECOMMENDER),
-    )
+    return NoveltyDetector(nlp, find_pipe(nlp, ENCODER), name, method=method, clustering=clustering)
 
 
 @registry.misc("spacy_icd.trigger_novelty.v1")
@@ -300,10 +301,12 @@ def make_distillation(
     feature_weight: float = 0.1, prediction_weight: float = 1.0, temperature: float = 2.0
 ) -> Callable:
     """For `[initialize] after_init`: attaches the last round's model as the teacher."""
-    from .training.distillation import Weights
+    from .components.rounds import Distillation
     from .training.round import distil
 
-    return partial(distil, weights=Weights(feature_weight, prediction_weight, temperature))
+    return partial(
+        distil, distillation=Distillation(feature_weight, prediction_weight, temperature)
+    )
 
 
 @registry.callbacks("spacy_icd.replay.v1")
@@ -316,8 +319,12 @@ def make_replay(batch_size: int = 8) -> Callable:
 
 @registry.callbacks("spacy_icd.finish_round.v1")
 def make_finish_round(remember: list[str] | None = None) -> Callable:
-    """For `[training] before_to_disk`: chooses the sentences that later rounds replay."""
-    from .training.memory import strategies
-    from .training.round import finish_round
+    """For `[training] before_to_disk`: makes the pipeline whole, and fit to save.
 
-    return partial(finish_round, remember=strategies(remember))
+    `remember` has the strategies by which the next round chooses the sentences to replay.
+    """
+    from .training.round import finish_round
+    from .triggers.replay import strategies
+
+    strategies(remember)
+    return partial(finish_round, remember=remember or [])

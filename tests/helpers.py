@@ -9,6 +9,8 @@ from spacy.util import registry
 from typer.testing import CliRunner
 
 import spacy_icd
+from spacy_icd.components.base import components_of
+from spacy_icd.components.reader import Reader
 from spacy_icd.evaluation.metrics import evaluate
 
 ROOT = Path(__file__).parent.parent
@@ -87,6 +89,18 @@ def types_only(records):
 
 def classifier(nlp):
     return nlp.get_pipe("event_classifier")
+
+
+def store(nlp):
+    return components_of(nlp)[0].examples.store
+
+
+def replayed(nlp):
+    """The sentences that a round on this pipeline would replay."""
+    reader, chosen = Reader(nlp, nlp.get_pipe("icd_encoder")), []
+    for component in components_of(nlp):
+        chosen = component.choose_replay(reader.examples.store, chosen, reader) or chosen
+    return chosen
 
 
 def unlabelled(lang="en"):

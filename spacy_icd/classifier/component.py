@@ -1,9 +1,9 @@
 """The `event_classifier` pipe."""
 
+import copy
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -13,23 +13,30 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Optimizer
 
-from ..components.bags.bag import make_bag
-from ..components.bags.component import BagComponent
+from ..components.bags.bag import bags_of
 from ..components.bags.reading import Words, map_sentences
-from ..data.docs import from_doc
+from ..components.base import Assessment, Component
+from ..components.concealing import Concealer
+from ..components.reader import Reader
+from ..components.rounds import Distillation, Round
+from ..data.changes import Change
 from ..data.records import Record, event_types
+from ..data.store import Store
 from ..encoder.component import Encoder
+from ..storage.state import State
 from ..text.results import Candidate, set_attention
-from . import pretrained
+from . import pretrained, replay
+from .fitting import fit_classifiers
 from .model import ClassifierModel
 from .prompts import none_word
 from .scoring import Judgement, judge
 from .settings import Settings
 from .towers import Towers
-from .training import Exercise, Trainer, make_exercises
+from .training import Instance, Teacher, Trainer, make_instances
 
 # A type's explanation is its most attended words, down to this share of the first.
 SHOWN_WORDS, SHOWN_SHARE = 5, 0.05
+_CONFUSION_SAMPLE = 10
 
 
 class Result(NamedTuple):
@@ -37,80 +44,40 @@ class Result(NamedTuple):
     attention: list[Candidate]
 
 
-class EventClassifier(BagComponent):
+class EventClassifier(Component):
     """Writes each type's best score over the sentences to `doc.cats`."""
 
     model: ClassifierModel
 
     def __init__(
         self,
+        nlp: Language,
         encoder: Encoder,
         name: str,
         settings: Settings,
         *,
-        make_doc: Callable[[str], Doc],
         scorer: Callable[..., dict[str, Any]],
     ) -> None:
-        super().__init__(encoder, name, make_doc)
+        super().__init__(nlp, encoder, name)
         self.settings = settings
         self.scorer = scorer
-        self.model = ClassifierModel()
-        self.descriptions = dict(settings.descriptions)
+        self.model = self._before_round = ClassifierModel()
         self.trainer: Trainer | None = None
-        self._prepared: LRUCache[Any, list[Exercise]] = LRUCache(20_000)
-        if settings.key_weight < 1:
+        self._instances: LRUCache[Any, list[Instance]] = LRUCache(20_000)
+        if settings.linear_weight < 1:
             encoder.branch_below(settings.layers)
 
     def predict(self, docs: Sequence[Doc]) -> list[Result]:
-        model = self.model  # Teaching swaps the model, and a batch should see only one.
-        if not (labels := model.labels):
-            return [Result({}, []) for _ in docs]
-
-        def explained(chunk: list[Words]) -> list[tuple[torch.Tensor, list[Candidate]]]:
-            return [(one.logits, _explanation(one, labels)) for one in self.judge(model, chunk)]
-
-        results = []
-        for own in map_sentences(self.encoder, docs, explained):
-            scores = torch.stack([torch.zeros(len(labels)), *(one.sigmoid() for one, _ in own)])
-            cats = dict(zip(labels, scores.amax(0).tolist(), strict=True))
-            results.append(Result(cats, [word for _, words in own for word in words]))
-        return results
+        # Teaching swaps the model, and a batch should see only one.
+        return self._predict(self.model, docs)
 
     def set_annotations(self, docs: Sequence[Doc], results: Sequence[Result]) -> None:
         for doc, (cats, attention) in zip(docs, results, strict=True):
             doc.cats.update(cats)
             set_attention(doc, attention)
 
-    def judge(self, model: ClassifierModel, chunk: Sequence[Words]) -> list[Judgement]:
-        with torch.no_grad():
-            return judge(self.encoder, model, self.settings, chunk)
-
-    def with_records(
-        self, records: Sequence[Record], descriptions: Mapping[str, str] | None = None
-    ) -> ClassifierModel:
-        """The model with its keys fitted to these records too. Nothing is changed."""
-        model, described = self.model, self.descriptions | dict(descriptions or {})
-        records = [one for one in records if one.speaks_of_types]
-        seeds = {
-            label: pretrained.make_seed(self.encoder, self._phrases(label, described))
-            for label in event_types(records)
-            if label not in model.seeds
-        }
-        bags, corrections = [], []
-        for record, sentences in zip(records, self.read(records), strict=True):
-            if bag := make_bag(record, sentences):
-                # A text that adds a type leaves the known ones alone; any other may correct them.
-                may_correct = model.keys and record.types <= model.keys.keys()
-                if wrong := may_correct and self._mistakes(model, record, sentences):
-                    bag = replace(bag, versions=(replace(bag.marks, corrects=frozenset(wrong)),))
-                    corrections.append(record)
-                bags.append(bag)
-        model = model.with_bags(model.bags.with_bags(bags), seeds)
-        # Towers that outvote a correction have no say in that type until they train again.
-        for record, sentences in zip(corrections, self.read(corrections), strict=True):
-            silenced = self._mistakes(model, record, sentences) & model.trained.keys()
-            model = replace(model, trained={**model.trained, **dict.fromkeys(silenced, 0)})
-        return model
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        return self.scorer(examples, labels=self.labels)
 
     def initialize(
         self,
@@ -118,22 +85,135 @@ class EventClassifier(BagComponent):
         *,
         nlp: Language | None = None,
     ) -> None:
-        if self.settings.key_weight < 1 and not (self.model.head or self.model.towers):
+        if self.settings.linear_weight < 1 and not (self.model.head or self.model.towers):
             head = pretrained.load_head(self.encoder) if self.settings.prompt_weight else {}
             pretrained.check_layers(self.encoder)
             self.model = replace(self.model, head=head)
         super().initialize(get_examples)
 
-    def begin_training(self, records: Sequence[Record], steps: int | None = None) -> None:
-        """Give the towers a row for each type in the records, whose keys must be fitted."""
-        model, encoder = self.model, self.encoder
+    def fit(self, model: ClassifierModel, change: Change, reader: Reader) -> ClassifierModel:
+        def seed_of(label: str) -> torch.Tensor:
+            return pretrained.make_seed(self.encoder, self._phrases(label, change.after, reader))
+
+        model = model.with_linear(
+            fit_classifiers(model.linear, change, reader, seed_of), change.renaming
+        )
+        # Towers that outvote a correction stop counting for that type until they train again.
+        is_taught = bool(
+            model.trained and change.before.next_batch < change.after.next_batch and not self.round
+        )
+        corrections = [new for new in change.examples if is_taught and new.is_correction]
+        results = self._predict(model, [reader.make_doc(example.text) for example in corrections])
+        wrong = {
+            label
+            for example, (cats, _) in zip(corrections, results, strict=True)
+            for label in model.trained.keys() & (example.types | example.looked_for)
+            if (cats[label] >= 0.5) != (label in example.types)
+        }
+        return (
+            replace(model, trained={**model.trained, **dict.fromkeys(wrong, 0)}) if wrong else model
+        )
+
+    def unfitted(self, keep_trained: bool) -> ClassifierModel:
+        return (
+            replace(self.model, linear={})
+            if keep_trained
+            else ClassifierModel(head=self.model.head)
+        )
+
+    @property
+    def inherited_labels(self) -> list[str]:
+        return [label for label, own in self.model.linear.items() if own.inherited is not None]
+
+    def assess(self, labels: Sequence[str], reader: Reader) -> dict[str, Assessment]:
+        by_type, model = self.fitted_on.by_type, self.model
+        samples = {
+            label: by_type.get(label, [])[-_CONFUSION_SAMPLE:]
+            for label in labels
+            if label in model.linear
+        }
+        return {
+            label: Assessment(None, model.confusions(bags_of(own, reader)))
+            for label, own in samples.items()
+        }
+
+    def public_state(self, concealer: Concealer) -> State:
+        return self.model.public_state()
+
+    def load_public_state(self, state: State) -> None:
+        self.model = ClassifierModel.from_public_state(state)
+        if self.model.towers:
+            self.model.towers.to(self.encoder.device)
+
+    def private_state(self) -> State:
+        return self.model.private_state()
+
+    def load_private_state(self, state: State) -> None:
+        self.model = self.model.with_private_state(state)
+
+    def choose_replay(
+        self, earlier: Store, chosen: Sequence[Record], reader: Reader
+    ) -> list[Record]:
+        own = replay.choose(self.model, earlier, self.settings.memory_size, chosen, reader)
+        return [*chosen, *own]
+
+    def start_round(self, round: Round, before: ClassifierModel) -> None:
+        self._before_round = before
+        self._begin_training(round.records, round.steps)
+
+    def distil(self, distillation: Distillation) -> None:
+        trainer, earlier = self.trainer, self._before_round.towers
+        # Rows that don't move need no holding.
+        if trainer and earlier and trainer.moving[: len(earlier.tokens)].any():
+            towers = copy.deepcopy(earlier) if trainer.moving[0] else earlier
+            trainer.teacher = Teacher(towers, distillation.predictions, distillation.temperature)
+
+    def backpropagate(
+        self, examples: Sequence[Example], records: Sequence[Record], drop: float
+    ) -> float:
+        is_stale = not self.trainer or self.trainer.towers is not self.model.towers
+        if not self.round and (
+            is_stale or not self.model.trained.keys() >= set(event_types(records))
+        ):
+            self._begin_training([*self.pending, *records])
+        if not self.trainer:
+            return 0.0
+        pairs = zip(records, examples, strict=True)
+        instances = [
+            own
+            for record, example in pairs
+            for own in self._instances_of(record, example.predicted)
+        ]
+        return self.trainer.backward(self.encoder, instances, drop) if instances else 0.0
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        if self.trainer:
+            self.trainer.step()
+
+    def _predict(self, model: ClassifierModel, docs: Sequence[Doc]) -> list[Result]:
+        if not (labels := model.labels):
+            return [Result({}, []) for _ in docs]
+
+        def explained(chunk: list[Words]) -> list[tuple[torch.Tensor, list[Candidate]]]:
+            judgements = judge(self.encoder, model, self.settings, chunk)
+            return [(own.logits.sigmoid(), _explanation(own, labels)) for own in judgements]
+
+        results = []
+        for sentences in map_sentences(self.encoder, docs, explained):
+            scores = torch.stack([torch.zeros(len(labels)), *(own for own, _ in sentences)])
+            cats = dict(zip(labels, scores.amax(0).tolist(), strict=True))
+            results.append(Result(cats, [word for _, words in sentences for word in words]))
+        return results
+
+    def _begin_training(self, records: Sequence[Record], steps: int | None = None) -> None:
+        """Give the towers a row for each type in the records that has a linear classifier."""
+        model, encoder, reader = self.model, self.encoder, Reader(self.nlp, self.encoder)
         self.trainer = None
-        self._prepared.clear()
-        counts = Counter(name for record in records for name in record.types & model.keys.keys())
-        if self.settings.key_weight == 1 or not counts:
+        self._instances.clear()
+        counts = Counter(name for record in records for name in record.types & model.linear.keys())
+        if self.settings.linear_weight == 1 or not counts:
             return
-        added = [label for label in model.keys if label in counts and label not in model.trained]
-        phrases = [self._phrases(label, self.descriptions) for label in added]
+        added = [label for label in model.linear if label in counts and label not in model.trained]
         if model.towers:
             trunk = model.towers.trunk
             rows = list(zip(model.towers.tokens.cpu(), model.towers.answers.cpu(), strict=True))
@@ -141,7 +221,10 @@ class EventClassifier(BagComponent):
             self.initialize()
             trunk = pretrained.make_trunk(encoder, self.settings.template, self.model.head)
             rows = [pretrained.make_rows(encoder, [none_word(encoder.lang)])]
-        rows += [pretrained.make_rows(encoder, one) for one in phrases]
+        rows += [
+            pretrained.make_rows(encoder, self._phrases(label, self.fitted_on, reader))
+            for label in added
+        ]
         towers = Towers(trunk, *map(torch.stack, zip(*rows, strict=True)))
         trained = {
             name: model.trained.get(name, 0) + counts[name] for name in [*model.trained, *added]
@@ -150,65 +233,18 @@ class EventClassifier(BagComponent):
         shared = not model.towers or encoder.train_every_round
         self.trainer = Trainer(self.model, self.settings, counts, shared, steps)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        records = self.checked([from_doc(one.reference) for one in examples], self.model.labels)
-        if self.assumed_checked is None:
-            self._make_ready(records)
-        exercises = [one for record in records for one in self._exercises(record)]
-        if self.trainer and exercises:
-            losses[self.name] += self.trainer.backward(self.encoder, exercises, drop)
-        if sgd:
-            self.finish_update(sgd)
-        return losses
-
-    def finish_update(self, sgd: Optimizer) -> None:
-        if self.trainer:
-            self.trainer.step()
-
-    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
-        return self.scorer(examples, labels=self.labels)
-
-    def _make_ready(self, records: Sequence[Record]) -> None:
-        offered = self.catch_up(records)
-        is_stale = not self.trainer or self.trainer.towers is not self.model.towers
-        if is_stale or not self.model.trained.keys() >= set(event_types(offered)):
-            self.begin_training(offered)
-
-    def _exercises(self, record: Record) -> list[Exercise]:
-        if not self.trainer or not record.is_labelled:
-            return []
+    def _instances_of(self, record: Record, doc: Doc) -> list[Instance]:
         key = (record.text, frozenset(record.types), record.looked_for)
-        if (exercises := self._prepared.get(key)) is None:
-            (sentences,) = self.read([record])
-            exercises = make_exercises(self.encoder, self.model, self.settings, record, sentences)
-            self._prepared[key] = exercises
-        return exercises
+        if record.is_labelled and key not in self._instances:
+            (sentences,) = map_sentences(self.encoder, [doc], list[Words])
+            self._instances[key] = make_instances(
+                self.encoder, self.model, self.settings, record, sentences
+            )
+        return self._instances.get(key, [])
 
-    def _mistakes(self, model: ClassifierModel, record: Record, sentences: list[Words]) -> set[str]:
-        logits = torch.stack([one.logits for one in self.judge(model, sentences)]).amax(0)
-        found = {label for label, logit in zip(model.labels, logits, strict=True) if logit >= 0}
-        return (found & record.looked_for) - record.types | (record.types - found)
-
-    def _phrases(self, label: str, descriptions: Mapping[str, str]) -> list[str]:
-        return pretrained.phrases_of(label, self.make_doc(descriptions.get(label, "")))
-
-    def _write(self, folder: Path) -> Mapping[str, Any]:
-        return {**super()._write(folder), "descriptions": self.descriptions}
-
-    def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
-        super()._read(folder, state)
-        self.descriptions = state["descriptions"] | dict(self.settings.descriptions)
-        if self.model.towers:
-            self.model.towers.to(self.encoder.device)
+    def _phrases(self, label: str, store: Store, reader: Reader) -> list[str]:
+        definition = store.definitions.get(label) or self.settings.descriptions.get(label, "")
+        return pretrained.phrases_of(label, reader.make_doc(definition))
 
 
 def _explanation(judgement: Judgement, labels: Sequence[str]) -> list[Candidate]:

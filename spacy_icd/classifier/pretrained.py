@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from ..data.labels import name_words
+from ..data.types import name_words
 from ..encoder.component import Encoder
 from ..text.words import default_words, stop_word_test
 from .blocks import Block
@@ -87,7 +87,7 @@ def phrases_of(label: str, description: Doc) -> list[str]:
 
 
 def make_seed(encoder: Encoder, phrases: Sequence[str]) -> Tensor:
-    """Where a type's key starts."""
+    """Where a type's linear classifier starts."""
     return _blend(encoder.encode_names(phrases))
 
 

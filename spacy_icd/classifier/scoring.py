@@ -1,4 +1,4 @@
-"""One logit for each sentence and type, from the keys and the towers, and the words behind it."""
+"""One logit for each sentence and type, from both parts of the model, and the words behind it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,18 +10,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..components.bags.reading import Words
 from ..encoder.component import Encoder
+from .constants import HALF_WEIGHT_TEXTS, MAX_TOWER_LOGIT, TOWER_GATE
 from .model import ClassifierModel
 from .settings import Settings
 from .towers import Attention
 
 NO_WORD_LOGIT = -20.0
-# The towers are asked only about the types whose key reaches the first, and are heard in full
-# from the second. Most types are far below, and so cost nothing.
-ASKED_FROM, HEARD_FROM = -5.5, -4.0
-# So that a correction, which moves only the key, can overrule them.
-LOUDEST = 4.0
-# A type that trained on this many texts gets half of the towers' weights.
-HALF_TRUST_TEXTS = 2
 
 
 class Judgement(NamedTuple):
@@ -31,46 +25,51 @@ class Judgement(NamedTuple):
     attention: dict[int, Tensor]
 
 
-def key_logits(model: ClassifierModel, words: Words) -> Tensor:
+def linear_logits(model: ClassifierModel, words: Words) -> Tensor:
     """[words + 1, types]. The last row stands for a sentence with no word."""
     logits = model.word_logits(words.vectors)
     return torch.nn.functional.pad(logits, (0, 0, 0, 1), value=NO_WORD_LOGIT)
 
 
-def hearing(logits: Tensor, settings: Settings) -> Tensor:
-    """From 0 to 1, for keys' logits."""
-    if not settings.key_weight:
+def tower_gate(logits: Tensor, settings: Settings) -> Tensor:
+    """How much the towers count, from 0 to 1, given the linear logits."""
+    if not settings.linear_weight:
         return torch.ones_like(logits)
-    return ((logits - ASKED_FROM) / (HEARD_FROM - ASKED_FROM)).clamp(0, 1)
+    closed, opened = TOWER_GATE
+    return ((logits - closed) / (opened - closed)).clamp(0, 1)
 
 
 def judge(
     encoder: Encoder, model: ClassifierModel, settings: Settings, chunk: Sequence[Words]
 ) -> list[Judgement]:
-    by_word = [key_logits(model, words) for words in chunk]
-    logits = torch.stack([one.amax(0) for one in by_word])
+    by_word = [linear_logits(model, words) for words in chunk]
+    logits = torch.stack([own.amax(0) for own in by_word])
     looks: dict[tuple[int, int], Tensor] = {}
-    if model.trained and settings.key_weight < 1:
+    if model.trained and settings.linear_weight < 1:
         columns = model.tower_columns
-        keys = logits[:, columns]
-        shares = hearing(keys, settings) * torch.tensor([bool(w.texts) for w in chunk])[:, None]
+        linear = logits[:, columns]
+        shares = (
+            tower_gate(linear, settings) * torch.tensor([bool(w.texts) for w in chunk])[:, None]
+        )
         counts = torch.tensor(list(model.trained.values()))
-        shares *= counts / (counts + HALF_TRUST_TEXTS) if settings.key_weight else counts > 0
+        shares *= counts / (counts + HALF_WEIGHT_TEXTS) if settings.linear_weight else counts > 0
         if asked := shares.any(1).nonzero()[:, 0].tolist():
             sentences = [chunk[i] for i in asked]
             votes, seen = _ask_towers(encoder, model, settings, sentences, shares[asked] > 0)
-            keys[asked] += shares[asked] * (votes - (1 - settings.key_weight) * keys[asked])
-            looks = {(asked[i], columns[row]): one for (i, row), one in seen.items()}
-        logits[:, columns] = keys
+            linear[asked] += shares[asked] * (votes - (1 - settings.linear_weight) * linear[asked])
+            looks = {(asked[i], columns[row]): look for (i, row), look in seen.items()}
+        logits[:, columns] = linear
 
     def attention(i: int, column: int) -> Tensor:
-        by_key = by_word[i][:-1, column].softmax(0)
+        by_linear = by_word[i][:-1, column].softmax(0)
         if (by_token := looks.get((i, column))) is None:
-            return by_key
+            return by_linear
         words, totals = chunk[i], torch.cat([torch.zeros(1), by_token.cumsum(0)])
         shift = words.sentence.start
         by_tower = totals[words.end_tokens - shift] - totals[words.first_tokens - shift]
-        return torch.lerp(by_tower / by_tower.sum().clamp(min=1e-9), by_key, settings.key_weight)
+        return torch.lerp(
+            by_tower / by_tower.sum().clamp(min=1e-9), by_linear, settings.linear_weight
+        )
 
     return [
         Judgement(words, row, {c: attention(i, c) for c in (row >= 0).nonzero()[:, 0].tolist()})
@@ -87,7 +86,7 @@ def _ask_towers(
 ) -> tuple[Tensor, dict[tuple[int, int], Tensor]]:
     """The towers' weighted logits, and their attention to the tokens by sentence and type."""
     assert model.towers
-    windows = encoder.cut([one.sentence for one in sentences])
+    windows = encoder.cut([words.sentence for words in sentences])
     owners = torch.tensor(windows.owners)
     if settings.attention == Attention.FULL:
         readers = torch.arange(wanted.shape[1] + 1).expand(len(owners), -1)
@@ -98,7 +97,7 @@ def _ask_towers(
         states = encoder.network.branch_states(windows.ids)
         verdicts = model.towers(states, readers, settings.attention)
     reading = torch.zeros(len(owners), wanted.shape[1] + 1).scatter(1, readers, verdicts.reading)
-    limit = LOUDEST if settings.key_weight else torch.inf
+    limit = MAX_TOWER_LOGIT if settings.linear_weight else torch.inf
     by_window = settings.prompt_weight * verdicts.prompt.clamp(-limit, limit)
     by_window += settings.reading_weight * reading[:, 1:].clamp(-limit, limit)
     votes, best = torch.zeros(wanted.shape), {}
@@ -109,7 +108,7 @@ def _ask_towers(
     # Each window's links from pieces to tokens are a run of all the links.
     first_pieces = np.cumsum([0, *map(len, windows.ids)])
     runs = np.searchsorted(windows.pieces.numpy(), first_pieces)
-    first_tokens = np.cumsum([0, *(len(one.sentence) for one in sentences)])
+    first_tokens = np.cumsum([0, *(len(words.sentence) for words in sentences)])
     for window, place in (readers > 0).nonzero().tolist():
         owner, row = windows.owners[window], int(readers[window, place]) - 1
         if wanted[owner, row] and by_window[window, row] == votes[owner, row]:

@@ -22,9 +22,9 @@ class Settings:
         for name in ("layers", "memory_size", "prompt_weight", "reading_weight"):
             if getattr(self, name) < 0:
                 raise ValueError(f"{name} is {getattr(self, name)}, and must be at least 0.")
-        if self.key_weight < 0:
+        if self.linear_weight < 0:
             raise ValueError("prompt_weight and reading_weight must add up to 1 at most.")
 
     @property
-    def key_weight(self) -> float:
+    def linear_weight(self) -> float:
         return round(1 - self.prompt_weight - self.reading_weight, 6)

@@ -1,37 +1,38 @@
-"""Train the towers, a batch at a time. The keys are already fitted, and show where to look."""
+"""Train the towers, a batch at a time. The linear classifiers show where to look."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from transformers import get_scheduler
 
 from ..components.bags.reading import Words
 from ..data.records import Record
 from ..encoder.component import Encoder
 from ..encoder.windows import Window, batch_windows
+from .constants import (
+    MAX_EMPTY_SENTENCES,
+    RIVAL_NOISE,
+    RIVALS,
+    UNCHECKED_WEIGHT,
+    UNLIKELY_LOGIT,
+    WARMUP_SHARE,
+)
 from .losses import distillation_loss, ranking_loss, reading_loss
 from .model import ClassifierModel
-from .scoring import hearing, key_logits
+from .scoring import linear_logits, tower_gate
 from .settings import Settings
 from .towers import Attention, Towers
 
-# A window is read for its own types, and for this many that it could be mistaken for.
-RIVALS, RIVAL_NOISE = 4, 1.5
-# A type that nobody ruled out for a sentence weighs this much against it, if its key is below this.
-UNCHECKED_WEIGHT, UNLIKELY_LOGIT = 0.1, -3.0
-# Of a long text's sentences that have no type, only the most tempting are used.
-MAX_EMPTY_SENTENCES = 2
-WARMUP_SHARE = 0.1
 
-
-class Exercise(NamedTuple):
+class Instance(NamedTuple):
     """One window, with a value for each of the towers' types."""
 
     window: Window
     present: Tensor
     against: Tensor
-    hints: Tensor
+    linear: Tensor
 
 
 class Teacher(NamedTuple):
@@ -40,37 +41,37 @@ class Teacher(NamedTuple):
     temperature: float
 
 
-def make_exercises(
+def make_instances(
     encoder: Encoder,
     model: ClassifierModel,
     settings: Settings,
     record: Record,
     sentences: Sequence[Words],
-) -> list[Exercise]:
+) -> list[Instance]:
     """Each of the text's types goes to the sentence of its trigger, or else of its best word."""
-    if not (sentences := [one for one in sentences if one.texts]):
+    if not (sentences := [words for words in sentences if words.texts]):
         return []
-    hints = torch.stack([key_logits(model, one).amax(0) for one in sentences])
-    hints = hints[:, model.tower_columns]
+    linear = torch.stack([linear_logits(model, words).amax(0) for words in sentences])
+    linear = linear[:, model.tower_columns]
     rows = {label: row for row, label in enumerate(model.trained)}
-    present = torch.zeros_like(hints)
-    against = UNCHECKED_WEIGHT * (hints < UNLIKELY_LOGIT)
+    present = torch.zeros_like(linear)
+    against = UNCHECKED_WEIGHT * (linear < UNLIKELY_LOGIT)
     against[:, [rows[name] for name in rows.keys() & (record.looked_for - record.types)]] = 1
     for name in rows.keys() & record.types:
-        spans = [one[:2] for one in record.triggers if one.type == name]
-        has = [any(one.within(*span).any() for span in spans) for one in sentences]
-        present[has if any(has) else hints[:, rows[name]].argmax(), rows[name]] = 1
+        spans = [mark[:2] for mark in record.triggers if mark.type == name]
+        has = [any(words.within(*span).any() for span in spans) for words in sentences]
+        present[has if any(has) else linear[:, rows[name]].argmax(), rows[name]] = 1
     against *= 1 - present
 
-    temptation = (hearing(hints, settings) * against).amax(1) * ~present.any(1)
-    tempting = temptation.argsort(descending=True, stable=True)[:MAX_EMPTY_SENTENCES]
-    used = [*present.any(1).nonzero()[:, 0].tolist(), *tempting[temptation[tempting] > 0].tolist()]
+    hardness = (tower_gate(linear, settings) * against).amax(1) * ~present.any(1)
+    hardest = hardness.argsort(descending=True, stable=True)[:MAX_EMPTY_SENTENCES]
+    used = [*present.any(1).nonzero()[:, 0].tolist(), *hardest[hardness[hardest] > 0].tolist()]
     if not used:
         return []
     windows = encoder.cut([sentences[i].sentence for i in used])
     owners = (used[owner] for owner in windows.owners)
     return [
-        Exercise(window, present[i], against[i], hints[i])
+        Instance(window, present[i], against[i], linear[i])
         for window, i in zip(windows.ids, owners, strict=True)
     ]
 
@@ -101,18 +102,21 @@ class Trainer:
         self.optimizer = torch.optim.Adam(
             [{"params": weights, "lr": rate} for weights, rate in groups], fused=True
         )
-        self.schedule = torch.optim.lr_scheduler.LambdaLR(
-            self.optimizer, lambda step: _triangle((step + 0.5) / steps) if steps else 1
+        self.schedule = get_scheduler(
+            "linear" if steps else "constant",
+            self.optimizer,
+            int(WARMUP_SHARE * (steps or 0)),
+            steps,
         )
 
-    def backward(self, encoder: Encoder, exercises: Sequence[Exercise], drop: float) -> float:
+    def backward(self, encoder: Encoder, instances: Sequence[Instance], drop: float) -> float:
         """Add the gradients of the mean loss, and return it."""
-        by_window = {one.window: one for one in exercises}
+        by_window = {instance.window: instance for instance in instances}
         total = 0.0
         for windows in batch_windows(list(by_window), evenness=0):
             states = encoder.network.branch_states(windows)
             with encoder.network.precision(training=True):
-                loss = self._loss(states, [by_window[one] for one in windows], drop)
+                loss = self._loss(states, [by_window[window] for window in windows], drop)
             (loss / len(by_window)).backward()
             total += loss.item() / len(by_window)
         return total
@@ -128,10 +132,10 @@ class Trainer:
         self.optimizer.zero_grad()
         self.schedule.step()
 
-    def _loss(self, states: Sequence[Tensor], exercises: Sequence[Exercise], drop: float) -> Tensor:
+    def _loss(self, states: Sequence[Tensor], instances: Sequence[Instance], drop: float) -> Tensor:
         settings = self.settings
-        present, against, hints = map(torch.stack, list(zip(*exercises, strict=True))[1:])
-        readers = self._readers(present, against, hints)
+        present, against, linear = map(torch.stack, list(zip(*instances, strict=True))[1:])
+        readers = self._readers(present, against, linear)
         verdicts = self.towers(states, readers, settings.attention, drop)
         loss = torch.zeros(())
         if settings.prompt_weight:
@@ -147,25 +151,23 @@ class Trainer:
             with torch.no_grad():
                 earlier = towers(states, readers.clamp(max=n_old), settings.attention)
             # Where the labels speak, they are better than the teacher.
-            silent = torch.nn.functional.pad((present + against)[:, :n_old] < 1, (1, len(hints[0])))
+            silent = torch.nn.functional.pad(
+                (present + against)[:, :n_old] < 1, (1, len(linear[0]))
+            )
             pairs = (
                 (verdicts.prompt[:, :n_old], earlier.prompt, silent[:, 1 : n_old + 1]),
                 (verdicts.reading, earlier.reading, silent.gather(1, readers)),
             )
-            loss = loss + weight * sum(distillation_loss(*one, temperature) for one in pairs)
+            loss = loss + weight * sum(distillation_loss(*pair, temperature) for pair in pairs)
         return loss
 
-    def _readers(self, present: Tensor, against: Tensor, hints: Tensor) -> Tensor:
+    def _readers(self, present: Tensor, against: Tensor, linear: Tensor) -> Tensor:
         """Nothing attends to a type's token, so a few can stand for them all."""
         if self.settings.attention == Attention.FULL:
-            return torch.arange(len(self.moving)).expand(len(hints), -1)
+            return torch.arange(len(self.moving)).expand(len(linear), -1)
         if not self.settings.reading_weight:
-            return torch.zeros(len(hints), 0, dtype=torch.long)
-        noise = -RIVAL_NOISE * torch.empty_like(hints).exponential_().log()
-        priority = hints + noise + 100 * present + 50 * (against > 0) + 200 * self.moving[1:]
+            return torch.zeros(len(linear), 0, dtype=torch.long)
+        noise = -RIVAL_NOISE * torch.empty_like(linear).exponential_().log()
+        priority = linear + noise + 100 * present + 50 * (against > 0) + 200 * self.moving[1:]
         size = min(int(self.moving[1:].sum()), int(present.sum(1).max()) + RIVALS)
         return torch.nn.functional.pad(1 + priority.topk(size).indices, (1, 0))
-
-
-def _triangle(progress: float) -> float:
-    return max(0, min(progress / WARMUP_SHARE, (1 - progress) / (1 - WARMUP_SHARE)))

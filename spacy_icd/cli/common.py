@@ -20,7 +20,7 @@ Pipeline = Annotated[str, Argument(help="A folder, an installed package or blank
 From = Annotated[str | None, Option("--from", help="The input's format, if its file doesn't tell.")]
 To = Annotated[str | None, Option("--to", help="The output's format, if its name doesn't tell.")]
 Encoder = Annotated[
-    str | None, Option(help="A Hugging Face name or folder, if the pipeline has none.")
+    str | None, Option(help="A Hugging Face name or folder, for a new pipeline or to move one.")
 ]
 Components = Annotated[str | None, Option(help="Factory names, comma-separated.")]
 Texts = Annotated[Path, Argument(metavar="IN", help="Records, a text file or a folder.")]

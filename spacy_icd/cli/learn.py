@@ -43,8 +43,10 @@ def teach(
 
     with plain_errors(), atomic.claimed(output):
         use_gpu(gpu_id)
-        if data is None and (forget or not relabel):
-            raise ValueError("there is nothing to do. Give a file of examples, or --relabel.")
+        if data is None and (forget or not (relabel or encoder or components)):
+            raise ValueError(
+                "there is nothing to do. Give examples, --relabel, --components or --encoder."
+            )
         changes = dict(map(_change, relabel or ()))
         records = formats.read(data, from_format) if data else None
         pipelines.check_output(output)
@@ -72,7 +74,8 @@ def rounds(
     """Check, train and score a folder of rounds. Other options override the config's settings."""
     from ..pipelines import exists
     from ..training.configs import fill_config, without_unfit_classifier
-    from ..training.workflow import FINAL, run_rounds
+    from ..training.copies import FINAL
+    from ..training.workflow import run_rounds
 
     if unless and exists(unless):
         return
@@ -112,11 +115,11 @@ def classifier(
 
 
 def _overrides(context: Context) -> dict[str, Any]:
-    from spacy.cli._util import parse_config_overrides
+    from weasel.util import parse_config_overrides
 
     # A project variable can't start with dashes, so NAME=VALUE works too.
     settings = [f"--{one}" if re.match(r"\w[\w.*]+=", one) else one for one in context.args]
-    return parse_config_overrides(settings)
+    return parse_config_overrides(settings, env_var="SPACY_CONFIG_OVERRIDES")
 
 
 def _change(option: str) -> tuple[str, str | None]:

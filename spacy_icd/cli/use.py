@@ -79,7 +79,7 @@ def discover(
 
 def optimize(
     pipeline: Pipeline,
-    data: Annotated[Path, Argument(help="A folder of rounds, or records with every type.")],
+    data: Annotated[Path, Argument(help="A folder of rounds, or labelled records.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder for the faster pipeline.")],
     max_drop: Annotated[float, Option(min=0, help="The points of F1 that may be lost.")] = 1.0,
     from_format: From = None,
@@ -95,6 +95,8 @@ def optimize(
         records = training_records(data) if has_rounds(data) else formats.read(data, from_format)
         pipelines.check_output(output)
         search, trials = Search(pipelines.load(pipeline), records, data), []
+        if not search.can_refit:
+            print("The pipeline lacks the examples of some types, so it has to keep its layers.")
         print("Precision  Layers  Held-out F1  Mean by type  Texts a second")
         for trial in search.trials(max_drop):
             (precision, depth, _), f1, type_f1, speed = trial
@@ -113,8 +115,11 @@ def package(
     output: Annotated[Path, Option("--output", "-o", help="The folder for the wheel.")],
     name: Annotated[str, Option(help="The package is called LANG_NAME.")],
     version: Annotated[str, Option()],
+    with_examples: Annotated[
+        bool, Option("--with-examples", help="Include all the examples, with their texts.")
+    ] = False,
     with_memory: Annotated[
-        bool, Option("--with-memory", help="Include the replay memory, which is training text.")
+        bool, Option("--with-memory", help="Include only the sentences that a round would replay.")
     ] = False,
     plugin: Annotated[
         Path | None, Option(help="If this is the plugin's source, build its wheel too.")
@@ -125,7 +130,7 @@ def package(
 
     print("Building the wheel. Compressing a full-size encoder takes a minute or two.", flush=True)
     with plain_errors():
-        wheel = build_wheel(pipeline, output, name, version, with_memory)
+        wheel = build_wheel(pipeline, output, name, version, with_examples, with_memory)
         beside = plugin and build_plugin_wheel(plugin, output)
     print(f"Built {wheel}")
     print(

@@ -1,15 +1,12 @@
 """What a set of records says about its types: whether it has any, and which were looked for."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from .records import Record, event_types, trigger_types, type_name
+from .records import Record, event_types, trigger_types
 
+# A known type with no more marks than this in a file was probably not looked for.
 STRAY_MARKS = 2
-MAX_TYPES = 5_000
-_HIERARCHY = re.compile("[:./]|(?<=[\u4e00-\u9fff])-")
-_WORD_BREAK = re.compile("[_ -]+|(?<=[a-z])(?=[A-Z])")
 
 
 def infer_checked(records: Sequence[Record], known: Collection[str]) -> list[str]:
@@ -39,41 +36,6 @@ def with_checked(records: Iterable[Record], assumed: Sequence[str]) -> list[Reco
     ]
 
 
-def sources_of(types: Iterable[str], changes: Mapping[str, str | None]) -> dict[str, list[str]]:
-    """Each name after the changes, with the types that it stands for. None removes a type."""
-    sources: dict[str, list[str]] = {}
-    for old in dict.fromkeys(types):
-        if (new := changes.get(old, old)) is not None:
-            sources.setdefault(type_name(new), []).append(old)
-    return sources
-
-
-def new_names(sources: Mapping[str, Collection[str]]) -> dict[str, str]:
-    return {old: new for new, olds in sources.items() for old in olds}
-
-
-def merged_names(
-    checked: Collection[str], marked: Collection[str], sources: Mapping[str, Collection[str]]
-) -> list[str]:
-    """A text's checked types under new names, each of which stands for some old ones.
-
-    A merged type is checked if all its parts were, or a part that the text marks. Otherwise
-    two types that were taught apart would be left with no negatives.
-    """
-    return [
-        new
-        for new, olds in sources.items()
-        if all(old in checked for old in olds)
-        or any(old in checked and old in marked for old in olds)
-    ]
-
-
-def name_words(label: str) -> str:
-    """The words in a type's name: "Personnel:End-Position" gives "end position"."""
-    last = [part for part in _HIERARCHY.split(label) if part.strip()] or [label]
-    return " ".join(_WORD_BREAK.split(last[-1])).strip().lower() or label
-
-
 def require_labels(records: Sequence[Record], source: object, needs_triggers: bool) -> None:
     """Refuse data that there is nothing to learn from."""
     if not records:
@@ -90,22 +52,3 @@ def require_labels(records: Sequence[Record], source: object, needs_triggers: bo
             'needs. Give each event its "trigger", or its "start" and "end"; or use the '
             "event_classifier, which learns from types alone."
         )
-
-
-def check_types(records: Iterable[Record], known: Collection[str]) -> None:
-    """Refuse a type that differs from another only in letter case, and types past the limit."""
-    spellings = {name.casefold(): name for name in known}
-    for record in records:
-        named = {*record.types, *record.looked_for, *(trigger.type for trigger in record.rejected)}
-        for name in sorted(named):
-            other = spellings.setdefault(name.casefold(), name)
-            if other != name and name not in known:
-                raise ValueError(
-                    f"{record.origin}: the type {name!r} differs from {other!r} only in letter "
-                    "case. Spell them alike, or name them differently."
-                )
-        if len(spellings) > MAX_TYPES:
-            raise ValueError(
-                f"{record.origin}: there are over {MAX_TYPES:,} types. "
-                'Check that "type" holds the event\'s type and not an identifier.'
-            )

@@ -10,15 +10,17 @@ from typing import NamedTuple, get_args
 
 from spacy.language import Language
 
+from ..components.base import learn, refit
+from ..components.examples import Examples
 from ..components.names import CLASSIFIER, ENCODER, RECOMMENDER
 from ..data.batching import batch_by_length
-from ..data.labels import check_types, infer_checked, require_labels, with_checked
-from ..data.records import Record, event_types, trigger_types
+from ..data.labels import infer_checked, require_labels, with_checked
+from ..data.records import Record, event_types
+from ..data.types import check_types
 from ..encoder.precision import Precision, is_fast
 from ..evaluation.metrics import evaluate
 from ..pipelines import find_pipe, known_types, needs_triggers, our_components, predict
 from ..storage.checksums import digest
-from ..training.teaching import teach
 
 PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 FOLDS, MAX_HELD_OUT = 3, 600
@@ -29,7 +31,7 @@ TIMED_CHARACTERS, TURNS = 2_000, 3
 class Variant(NamedTuple):
     precision: Precision
     depth: int
-    # Whether the components learn afresh from the data, or keep all that they know.
+    # Whether the components are fitted afresh from the store, or stay as they are.
     is_refitted: bool
 
 
@@ -53,35 +55,22 @@ class Search:
         check_types(given, known)
         if RECOMMENDER not in components and CLASSIFIER not in components:
             raise ValueError("the pipeline has no recommender or classifier to measure it by.")
-        missing = set(known) - set(event_types(given))
-        if recommender := components.get(RECOMMENDER):
-            missing |= set(recommender.labels) - set(trigger_types(given))
-        if missing:
-            raise ValueError(
-                f"{source} has no example of {', '.join(sorted(missing))}, which refitting would "
-                "lose. Give examples of every type."
-            )
         if extra := sorted(set(event_types(given)) - set(known)):
             raise ValueError(
                 f"{source} has the unknown types {', '.join(extra)}. Teach them first."
             )
         # A copy has no cache on disk, which would flatter its speed.
         self.nlp = copy.deepcopy(nlp)
-        self.records = [
-            one for one in with_checked(given, infer_checked(given, ())) if one.is_labelled
-        ]
+        labelled = [record for record in given if record.is_labelled]
+        self.records = with_checked(labelled, infer_checked(given, ()))
         encoder = find_pipe(nlp, ENCODER)
         self.original = Variant(encoder.network.arithmetic, encoder.network.read[-1], False)
-        taught = _taught_texts(nlp)
-        self.unseen = [one for one in self.records if digest(one.text) not in taught]
+        taught = Examples.of(encoder).store.examples
+        self.unseen = [record for record in self.records if record.text not in taught]
         # The data is either new to the pipeline, or what it learned from.
         self.is_new = 2 * len(self.unseen) >= len(self.records)
-        left_out = len(taught - {digest(one.text) for one in self.records})
-        if not self.is_new and left_out > len(taught) / 10:
-            raise ValueError(
-                f"{source} is a part of what the pipeline learned from, and lacks {left_out} of "
-                "its examples. Give all of them, or labelled texts that it has never seen."
-            )
+        # With fewer layers the vectors change, and only the store's examples can be fitted again.
+        self.can_refit = not any(component.inherited_labels for component in components.values())
 
     def trials(self, max_drop: float) -> Iterator[Trial]:
         """The first is the pipeline as it is."""
@@ -91,19 +80,13 @@ class Search:
             yield tried[-1]
         precision, depth, _ = best_of(tried, max_drop).variant
         shallower = {round(depth * share) for share in (1 / 4, 1 / 2, 3 / 4)} - {0, depth}
-        for fewer in sorted(shallower, reverse=True):
+        for fewer in sorted(shallower, reverse=True) if self.can_refit else ():
             yield (trial := self._try(Variant(precision, fewer, True)))
             # Quality falls with depth, so a still shallower one could pass only by luck.
             if trial.loss_against(tried[0]) > max_drop:
                 break
 
     def build(self, variant: Variant) -> Language:
-        nlp = self._copy(variant)
-        if variant.is_refitted:
-            _refit(nlp, self.records)
-        return nlp
-
-    def _copy(self, variant: Variant) -> Language:
         nlp = copy.deepcopy(self.nlp)
         encoder = find_pipe(nlp, ENCODER)
         if variant != self.original:
@@ -114,26 +97,29 @@ class Search:
                 nlp.get_pipe_config(classifier.name).update(unweighted)
                 encoder.branch_below(None)
             encoder.lighten(variant.precision, variant.depth)
+        if variant.is_refitted:
+            refit(nlp, keep_trained=False)
         return nlp
 
     def _try(self, variant: Variant) -> Trial:
-        nlp = self._copy(variant)
-        f1s: list[tuple[float, float]] = []
-        if self.is_new and not variant.is_refitted:
-            f1s = [pair for held in self._folds() for pair in _f1s(nlp, held)]
-        else:
-            for held in self._folds():
-                gone = {one.text for one in held}
-                _refit(nlp, [one for one in self.records if one.text not in gone])
-                f1s += _f1s(nlp, held)
-            if not variant.is_refitted:
-                nlp = self._copy(variant)
+        nlp = self.build(variant)
+        speed = self._speed * self._speed_up(nlp, variant)
+        if not self.is_new and not variant.is_refitted and self.can_refit:
+            # What rounds trained has seen the texts that are about to be held out.
+            refit(nlp, keep_trained=False)
+        store, f1s = Examples.of(find_pipe(nlp, ENCODER)).store, list[tuple[float, float]]()
+        for held in self._folds():
+            if not self.is_new:
+                learn(nlp, store.without(Record(text=record.text) for record in held))
+            f1s += _f1s(nlp, held)
         f1, type_f1 = map(mean, zip(*f1s, strict=True))
-        return Trial(variant, f1, type_f1, self._speed * self._speed_up(nlp, variant))
+        return Trial(variant, f1, type_f1, speed)
 
     @cached_property
     def _timed(self) -> list[Record]:
-        return next(batch_by_length(self.records, TIMED_CHARACTERS, lambda one: len(one.text)))
+        return next(
+            batch_by_length(self.records, TIMED_CHARACTERS, lambda record: len(record.text))
+        )
 
     @cached_property
     def _speed(self) -> float:
@@ -149,30 +135,15 @@ class Search:
     def _folds(self) -> list[list[Record]]:
         """Each type is spread over them. Large data needs only one."""
         records = self.unseen if self.is_new else self.records
-        ordered = sorted(records, key=lambda one: (sorted(one.types), digest(one.text)))
+        ordered = sorted(records, key=lambda record: (sorted(record.types), digest(record.text)))
         step = max(FOLDS, len(ordered) // MAX_HELD_OUT)
         folds = (ordered[start::step] for start in range(1 if step > FOLDS else FOLDS))
         return [fold for fold in folds if fold]
 
 
 def best_of(trials: Sequence[Trial], max_drop: float) -> Trial:
-    allowed = (one for one in trials if one.loss_against(trials[0]) <= max_drop)
-    return max(allowed, key=lambda one: one.texts_a_second)
-
-
-def _refit(nlp: Language, records: Sequence[Record]) -> None:
-    """What was trained by gradient has seen the held-out texts, or another encoder, and goes."""
-    for component in our_components(nlp).values():
-        component.model, component.memory = type(component.model)(), []
-    teach(nlp, records)
-
-
-def _taught_texts(nlp: Language) -> set[int]:
-    return {
-        text
-        for factory, one in our_components(nlp).items()
-        for text in (one.model.exemplars if factory == RECOMMENDER else one.model.bags).texts
-    }
+    allowed = (trial for trial in trials if trial.loss_against(trials[0]) <= max_drop)
+    return max(allowed, key=lambda trial: trial.texts_a_second)
 
 
 def _f1s(nlp: Language, records: Sequence[Record]) -> Iterator[tuple[float, float]]:
@@ -180,7 +151,7 @@ def _f1s(nlp: Language, records: Sequence[Record]) -> Iterator[tuple[float, floa
     scores, present = evaluate(nlp, records), event_types(records)
     for part in (scores, scores.get("sentences", {})):
         if "all" in part:
-            by_type = [one["f1"] for name, one in part["types"].items() if name in present]
+            by_type = [own["f1"] for name, own in part["types"].items() if name in present]
             yield part["all"]["f1"], mean(by_type or [0])
 
 

@@ -1,4 +1,4 @@
-"""Build a pipeline's wheel, without the training text and local paths that its folder holds."""
+"""Build a pipeline's wheel, without the examples and local paths that its folder holds."""
 
 import shutil
 from collections.abc import MutableMapping
@@ -9,20 +9,33 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import spacy
 from build import BuildBackendException, ProjectBuilder
 from packaging.version import InvalidVersion, Version
 from pyproject_hooks import quiet_subprocess_runner
 from spacy.cli.package import package
 from spacy.language import Language
 
-from ..components.names import ENCODER, RECOMMENDER
-from ..pipelines import COMPONENTS, load, our_components, save
+from ..components.base import components_of
+from ..components.examples import Examples, ExamplesPipe, pipes_of
+from ..components.names import ENCODER, OURS
+from ..components.reader import Reader
+from ..data.records import Record
+from ..data.store import Store
+from ..data.versions import Source, interpret
+from ..pipelines import find_pipe, load
 from ..storage.atomic import replacing
-from ..training.learners import learners_of
+from ..text.vocabulary import needed_strings, with_strings
 
 
-def build_wheel(pipeline: str, output: Path, name: str, version: str, with_memory: bool) -> Path:
+def build_wheel(
+    pipeline: str,
+    output: Path,
+    name: str,
+    version: str,
+    with_examples: bool = False,
+    with_memory: bool = False,
+) -> Path:
+    """`with_memory` includes only the sentences that a round would replay."""
     if not (name.isidentifier() and name.isascii()):
         raise ValueError(f"{name!r} can't name a package. Use letters, digits and underscores.")
     try:
@@ -30,19 +43,22 @@ def build_wheel(pipeline: str, output: Path, name: str, version: str, with_memor
     except InvalidVersion:
         raise ValueError(f"{version!r} is no version. Write it like 1.0.0.") from None
     nlp = load(pipeline)
-    _make_public(nlp, with_memory)
+    _strip_paths(nlp)
     requirements = {
         *nlp.meta.get("requirements", ()),
         f"spacy_icd>={installed_version('spacy_icd')}",
     }
     nlp.meta.update(name=name, version=version, requirements=sorted(requirements))
     # Other components may need their strings, and neither teaching nor rounds add any.
-    is_ours = set(nlp.component_names) <= {ENCODER, *COMPONENTS}
-    strings = spacy.blank(nlp.lang or "xx").vocab.strings if is_ours else None
+    is_ours = {nlp.get_pipe_meta(pipe).factory for pipe in nlp.component_names} <= set(OURS)
+    clean = with_strings(nlp, needed_strings(nlp)) if is_ours else nlp
 
     with TemporaryDirectory() as scratch:
         folder, sources = Path(scratch) / "pipeline", Path(scratch) / "sources"
-        save(nlp, folder, strings)
+        savers = pipes_of(nlp, ExamplesPipe)
+        clean.to_disk(folder, exclude=list(savers))
+        for saver_name, saver in savers.items() if with_examples or with_memory else ():
+            saver.ship(folder / saver_name, _shipped_examples(nlp, with_examples))
         sources.mkdir()
         with redirect_stdout(StringIO()):
             package(folder, sources, create_sdist=False)
@@ -75,14 +91,20 @@ def _build(source: Path, output: Path) -> Path:
     return output / wheel.name
 
 
-def _make_public(nlp: Language, with_memory: bool) -> None:
-    recommender = our_components(nlp).get(RECOMMENDER)
-    # Whoever keeps the recommender from storing vectors wants none in the wheel.
-    keep_vectors = not recommender or recommender.settings.exemplars_in_rounds
-    for learner in learners_of(nlp):
-        learner.trim(keep_vectors)
-        if not with_memory:
-            learner.component.memory = []
+def _shipped_examples(nlp: Language, is_whole: bool) -> Examples:
+    reader = Reader(nlp, find_pipe(nlp, ENCODER))
+    if is_whole:
+        return reader.examples
+    store, chosen = reader.examples.store, list[Record]()
+    for component in components_of(nlp):
+        chosen = component.choose_replay(store, chosen, reader) or chosen
+    memory = Examples()
+    excerpts = interpret(chosen, (), lambda text: False, Source.TEACHING, 0)
+    memory.store = Store(definitions=store.definitions, excerpts=tuple(excerpts))
+    return memory
+
+
+def _strip_paths(nlp: Language) -> None:
     config = nlp.config
     config["paths"] = dict.fromkeys(config["paths"])
     config["initialize"] |= {"after_init": None, "tokenizer": {}}
@@ -100,7 +122,8 @@ def _strip_folders(section: MutableMapping[str, Any]) -> None:
             return Path(value).name
         return value
 
-    section.update({key: stripped(value) for key, value in section.items()})
+    # Descriptions are the user's prose, whatever slashes they have.
+    section.update({key: stripped(own) for key, own in section.items() if key != "descriptions"})
 
 
 def _is_local(path: Path) -> bool:

@@ -3,18 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from spacy.language import Language
 
+from ..components.base import LEARNING
 from ..components.names import NOVELTY, RECOMMENDER
+from ..components.reader import Reader
+from ..data.changes import Change
 from ..data.records import Record
+from ..data.store import Store
 from ..novelty.component import NoveltyDetector
 from ..pipelines import find_pipe, our_components
 from ..pipelines.streaming import run_batches
 from ..storage.checksums import digest
 from ..text.results import Novelty
+from ..text.vocabulary import scratch_tokenizer
 from . import MIN_CLUSTER_SIZE, clustering
 from .clusters import Cluster, describe, event_vectors
 from .passages import Finding, Passage, find
@@ -61,7 +66,24 @@ def discover(
     everything: bool = False,
     ray: str | None = None,
 ) -> Discovery:
-    """Propose new event types. With `everything`, texts are clustered whatever their verdict."""
+    """Propose event types that the pipeline doesn't know.
+
+    Args:
+        nlp: A pipeline with a trigger recommender or a novelty detector.
+        texts: Strings or records.
+        method: `gmm`, `kmeans`, `dbscan` or `hierarchical`; by default, the detector's.
+        n_clusters: The number of clusters, if you know it.
+        min_size: Smaller groups stay strays.
+        everything: Cluster all texts, whatever their verdict.
+        ray: The address of a Ray cluster to encode on, or `local`.
+
+    Returns:
+        The clusters, with the most promising first.
+
+    Example:
+        >>> clusters = spacy_icd.discover(nlp, texts)
+        >>> spacy_icd.teach(nlp, clusters[0].records("Bankruptcy")[:5])
+    """
     detector = detector_of(nlp)
     method = method or detector.clustering
     check_options(method, n_clusters, min_size)
@@ -77,11 +99,15 @@ def check_options(method: str, n_clusters: int | None, min_size: int) -> None:
 
 
 def detector_of(nlp: Language) -> NoveltyDetector:
-    """The pipeline's own or, if it has none, one that rests on its recommender's examples."""
+    """The pipeline's own or, if it has none, one that is fitted from its examples."""
     if detector := our_components(nlp).get(NOVELTY):
         return detector
-    find_pipe(nlp, RECOMMENDER)
-    return nlp.create_pipe(NOVELTY)  # type: ignore[return-value]
+    encoder = find_pipe(nlp, RECOMMENDER).encoder
+    detector = cast(NoveltyDetector, nlp.create_pipe(NOVELTY))
+    with LEARNING:
+        change = Change(Store(), detector.examples.store)
+        detector.model = detector.fit(detector.model, change, Reader(nlp, encoder))
+    return detector
 
 
 def distinct(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[Record]:
@@ -100,11 +126,10 @@ def distinct(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[Record]:
 def findings(
     nlp: Language, records: Sequence[Record], detector: NoveltyDetector, everything: bool
 ) -> list[Finding]:
-    with nlp.memory_zone():
-        docs = [nlp.make_doc(record.text) for record in records]
-        if recommender := our_components(nlp).get(RECOMMENDER):
-            docs = list(recommender.pipe(docs))
-        return list(find(detector, docs, everything))
+    docs = list(map(scratch_tokenizer(nlp), (record.text for record in records)))
+    if recommender := our_components(nlp).get(RECOMMENDER):
+        docs = list(recommender.pipe(docs))
+    return list(find(detector, docs, everything))
 
 
 def sort_out(
@@ -134,7 +159,7 @@ def sort_out(
         )
         return result
 
-    vectors = event_vectors(passages, detector.fit.probe.background.numpy())
+    vectors = event_vectors(passages, detector.fitted.probe.background.numpy())
     groups = clustering.cluster(vectors, method, min_size, n_clusters)
     clusters = describe(texts, passages, vectors, groups)
     # Those that promise most come first.

@@ -59,6 +59,8 @@ class StateCache:
     @contextmanager
     def _database(file: Path) -> Iterator[sqlite3.Connection]:
         file.parent.mkdir(parents=True, exist_ok=True)
+        if not file.exists():
+            file.touch(0o600)  # The states can be turned back into the words.
         try:
             with closing(sqlite3.connect(file, timeout=60)) as database, database:
                 database.execute(

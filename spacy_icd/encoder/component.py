@@ -1,10 +1,11 @@
 """The `icd_encoder` pipe."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from ..storage.saving import Stored
+from ..storage.state import State
 from ..text.normalising import Normaliser, for_encoder
 from ..text.sentences import split_sentences
 from ..text.tokenizing import split_off_markup
@@ -35,6 +37,8 @@ from .windows import MAX_PIECES, Window, Windows, cut_windows
 
 MOMENTS, COMPRESSED = "moments.safetensors", "int8.safetensors"
 MAX_NAME_PIECES = 24
+# Each call sets the tokenizer's truncation, which would change another thread's call.
+_TOKENIZING = Lock()
 
 
 class Encoder(Stored):
@@ -44,6 +48,7 @@ class Encoder(Stored):
     """
 
     is_trainable = True
+    listeners, listening_components = (), ()
 
     def __init__(
         self,
@@ -67,6 +72,9 @@ class Encoder(Stored):
         self.cache = StateCache(cache_megabytes)
         # False in pipelines that were fitted on text as it stood, so that they keep their results.
         self.normalises = True
+        # What the components were taught. It rides here, so that sourcing brings it along.
+        self.examples: Any = None
+        self.listener_map: dict[str, Any] = {}
         self._network: Network | None = None
         self._top_layers: int | None = None
         self._lone_mean: Tensor | None = None
@@ -74,6 +82,31 @@ class Encoder(Stored):
 
     def __call__(self, doc: Doc) -> Doc:
         return doc
+
+    def find_listeners(self, component: Any) -> None:
+        """spaCy calls this for each later pipe whenever the pipeline changes."""
+        theirs = getattr(component, "encoder", None)
+        if isinstance(theirs, Encoder) and theirs is not self:
+            raise ValueError(theirs.not_shared(component.name))
+
+    def add_listener(self, listener: Any, component_name: str) -> None:
+        """Components ask for vectors, so there is nothing to send to a listener."""
+
+    def remove_listener(self, listener: Any, component_name: str) -> bool:
+        return False
+
+    def not_shared(self, component_name: str) -> str:
+        return (
+            f"{component_name} was fitted on an encoder that is not this pipeline's. Remove it, or "
+            f"source {self.name} from the same pipeline first."
+        )
+
+    @property
+    def fingerprint(self) -> int | None:
+        """Of the weights, the layers read and the arithmetic."""
+        if (network := self._network) is None:
+            return None
+        return network.weights_digest() if network.is_training else network.fingerprint
 
     @property
     def network(self) -> Network:
@@ -136,14 +169,18 @@ class Encoder(Stored):
         if normaliser := self.normaliser:
             names = [for_encoder(normaliser(name).text).text for name in names]
         texts = [f" {name}" for name in names]
-        pieces = tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        with _TOKENIZING:
+            pieces = tokenizer(texts, add_special_tokens=False, split_special_tokens=True)[
+                "input_ids"
+            ]
         return [self.framed(ids[:MAX_NAME_PIECES] or [tokenizer.unk_token_id]) for ids in pieces]
 
     def cut(self, sentences: Sequence[Span]) -> Windows:
         # RoBERTa keeps two of its positions for padding.
         positions = getattr(self.network.model.config, "max_position_embeddings", MAX_PIECES) - 2
         max_pieces = min(MAX_PIECES, positions)
-        return cut_windows(sentences, self.model.tokenizer, max_pieces, self.normaliser)
+        with _TOKENIZING:
+            return cut_windows(sentences, self.model.tokenizer, max_pieces, self.normaliser)
 
     def initialize(
         self,
@@ -249,7 +286,8 @@ class Encoder(Stored):
         return loaded.transformer
 
     def framed(self, pieces: Iterable[int]) -> Window:
-        first, *_, last = self.model.tokenizer("a")["input_ids"]
+        with _TOKENIZING:
+            first, *_, last = self.model.tokenizer("a")["input_ids"]
         return first, *pieces, last
 
     def probes(self) -> list[Window]:
@@ -259,10 +297,10 @@ class Encoder(Stored):
         rows = np.random.RandomState(0).randint(low, high, (16, 30)).tolist()
         return list(map(self.framed, rows))
 
-    def _write(self, folder: Path) -> Mapping[str, Any]:
+    def _write(self, folder: Path) -> State:
         network = self._network
         if network is None:
-            return {"layers": None}
+            return State(layers=None)
         if network.arithmetic == "int8":
             network.model.config.save_pretrained(folder)
             save_file(compress(network.model.state_dict()), folder / COMPRESSED)
@@ -272,25 +310,23 @@ class Encoder(Stored):
         self.model.tokenizer.save_pretrained(folder)
         lone = {} if self._lone_mean is None else {"lone_mean": self._lone_mean}
         save_file({"moments": network.moments, **lone}, folder / MOMENTS)
-        fingerprint = network.weights_digest() if network.is_training else network.fingerprint
-        return {
-            "layers": network.read,
-            "fingerprint": fingerprint,
-            "precision": network.arithmetic,
-            "normalises": self.normalises,
-        }
+        return State(
+            layers=network.read,
+            fingerprint=self.fingerprint,
+            precision=network.arithmetic,
+            normalises=self.normalises,
+        )
 
-    def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
+    def _read(self, folder: Path, state: State) -> None:
         if state["layers"] is not None:
-            # Release 0.1.0 knew no other.
-            precision = state.get("precision", "float32")
+            precision = state["precision"]
             model = self._load_compressed(folder) if precision == "int8" else self._load(folder)
             self._network = Network(model, state["layers"], self.cache)
             self._network.set_arithmetic(precision)
             moments = load_file(folder / MOMENTS)
             self._network.moments, self._lone_mean = moments["moments"], moments.get("lone_mean")
             self._network.fingerprint = state["fingerprint"]
-            self.normalises = state.get("normalises", False)
+            self.normalises = state["normalises"]
             self.branch_below(self._top_layers)
 
 

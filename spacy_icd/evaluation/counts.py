@@ -23,3 +23,7 @@ def summarise(counts: Counts, types: Collection[str] | None = None) -> dict[str,
         "recall": percent(total["right"], total["gold"]),
         "f1": percent(2 * total["right"], total["gold"] + total["accepted"]),
     }
+
+
+def as_spacy(scores: dict[str, float]) -> dict[str, float]:
+    return {key[0]: scores[key] / 100 for key in ("precision", "recall", "f1")}

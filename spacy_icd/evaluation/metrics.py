@@ -12,8 +12,8 @@ from ..data.docs import from_doc
 from ..data.labels import with_checked
 from ..data.records import Record, Trigger, trigger_types, triggers_of
 from ..pipelines import our_components, predict
-from ..text.results import predicted_record
-from .counts import Counts, summarise
+from ..text.results import to_record
+from .counts import Counts, as_spacy, summarise
 from .sentence_metrics import count_types
 
 
@@ -76,15 +76,21 @@ def _by_age(counts: Counts, component: Any) -> dict[str, Any]:
     }
 
 
-def score_examples(
-    examples: Iterable[Example], *, labels: Sequence[str], k: int
-) -> dict[str, float]:
+def score_examples(examples: Iterable[Example], *, labels: Sequence[str], k: int) -> dict[str, Any]:
     """The scores that `spacy train` and `spacy evaluate` show, from 0 to 1."""
     examples = list(examples)
     gold = [from_doc(example.reference) for example in examples]
-    predicted = (predicted_record(example.predicted) for example in examples)
-    scores = summarise(count(gold, predicted, labels, k))
+    predicted = (to_record(example.predicted) for example in examples)
+    counts = count(gold, predicted, labels, k)
+    scores, overall = summarise(counts), as_spacy(summarise(counts))
+    # `spacy evaluate` shows only the names that it knows, and "sc" is its default for spans.
+    shown = {
+        **{f"spans_sc_{letter}": value for letter, value in overall.items()},
+        "spans_sc_per_type": {name: as_spacy(summarise(counts, [name])) for name in counts},
+    }
+    has_spancat = any("sc" in example.predicted.spans for example in examples)
     return {
+        **({} if has_spancat else shown),
         "events_p": scores["precision"] / 100,
         "events_r": scores["recall"] / 100,
         "events_f": scores["f1"] / 100,

@@ -9,7 +9,7 @@ from spacy.training import Example
 from ..data.docs import from_doc
 from ..data.labels import with_checked
 from ..data.records import Record, event_types
-from .counts import Counts, summarise
+from .counts import Counts, as_spacy, summarise
 
 
 def count_types(
@@ -29,10 +29,18 @@ def count_types(
     return dict(counts)
 
 
-def score_examples(examples: Iterable[Example], *, labels: Sequence[str]) -> dict[str, float]:
+def score_examples(examples: Iterable[Example], *, labels: Sequence[str]) -> dict[str, Any]:
     """The scores that `spacy train` and `spacy evaluate` show, from 0 to 1."""
     examples = list(examples)
     gold = [from_doc(example.reference) for example in examples]
-    scores = summarise(count_types(gold, ({"cats": e.predicted.cats} for e in examples), labels))
-    names = {"types_p": "precision", "types_r": "recall", "types_f": "f1"}
-    return {key: scores[name] / 100 for key, name in names.items()}
+    counts = count_types(gold, ({"cats": e.predicted.cats} for e in examples), labels)
+    overall = as_spacy(summarise(counts))
+    # `spacy evaluate` shows only the names that it knows, which a textcat may need for itself.
+    shown = {
+        "cats_score": overall["f"],
+        "cats_score_desc": "micro F",
+        "cats_f_per_type": {name: as_spacy(summarise(counts, [name])) for name in counts},
+    }
+    has_textcat = any(example.predicted.cats.keys() - set(labels) for example in examples)
+    scores = {f"types_{letter}": value for letter, value in overall.items()}
+    return scores if has_textcat else scores | shown

@@ -1,27 +1,29 @@
 """The `novelty_detector` pipe."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.training import Example
-from thinc.api import Optimizer
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..components.bags.bag import make_bag
-from ..components.bags.component import BagComponent
+from ..components.bags.bag import Bag
 from ..components.bags.reading import Words, map_sentences
-from ..data.docs import from_doc
-from ..data.records import Record
+from ..components.base import LEARNING, Component
+from ..components.concealing import Concealer
+from ..components.examples import pipes_of
+from ..components.reader import Reader
+from ..data.changes import Change
 from ..encoder.component import Encoder
+from ..storage.state import State
 from ..text.results import SUGGESTIONS, Novelty, register_novelty, set_novelty
+from . import saving
 from .eventness import pool
-from .model import Fit, NoveltyModel
-from .recommended import Suggested, borrowed_bags
+from .model import Fit, NoveltyModel, fit_model, newest_bags
+from .recommended import Suggested
 from .scorers import NOVEL_UP_TO, Evidence, Scorer
 from .verdicts import Signs, verdicts
 
@@ -38,39 +40,26 @@ class Reading(NamedTuple):
     signs: Signs
 
 
-class NoveltyDetector(BagComponent):
+class NoveltyDetector(Component):
     """Writes `doc._.novelty`, and `span._.novelty` for each sentence."""
 
     model: NoveltyModel
 
     def __init__(
-        self,
-        encoder: Encoder,
-        name: str,
-        *,
-        method: Scorer,
-        clustering: str,
-        make_doc: Callable[[str], Doc],
-        find_recommender: Callable[[], Any],
+        self, nlp: Language, encoder: Encoder, name: str, *, method: Scorer, clustering: str
     ) -> None:
-        super().__init__(encoder, name, make_doc)
+        super().__init__(nlp, encoder, name)
         self.method = method
         self.clustering = clustering
-        self.find_recommender = find_recommender
         self.model = NoveltyModel()
-        # With the examples that it was made from.
-        self._fit: tuple[tuple[Any, Any], Fit] | None = None
         register_novelty()
 
     @property
-    def fit(self) -> Fit:
-        """Made when first needed, so that teaching many times in a row pays for it once."""
-        sources, kept = self._sources(), self._fit
-        if kept is None or kept[0] != sources:
-            own, exemplars = sources
-            bags = [*borrowed_bags(exemplars, own.texts.keys()), *own]
-            kept = self._fit = sources, Fit.of(bags, self.method, self.encoder.network.width)
-        return kept[1]
+    def fitted(self) -> Fit:
+        model = self.model
+        if model.fit is None:
+            model.fit = Fit.of(self._bags(model), self.method, self.encoder.network.width)
+        return model.fit
 
     def predict(self, docs: Sequence[Doc]) -> list[list[tuple[Span, Novelty]]]:
         return self.judge(docs, lambda reading: reading.words.sentence)
@@ -83,9 +72,8 @@ class NoveltyDetector(BagComponent):
         self, docs: Sequence[Doc], keep: Callable[[Reading], Any]
     ) -> list[list[tuple[Any, Novelty]]]:
         """For each sentence of each Doc, what `keep` takes from its reading, and its verdict."""
-        fit, recommender = self.fit, self.find_recommender()
-        is_asked = recommender and all(SUGGESTIONS in doc.spans for doc in docs)
-        covered = recommender.model.labels if is_asked else []
+        fit, is_asked = self.fitted, all(SUGGESTIONS in doc.spans for doc in docs)
+        covered = self._suggested_types() if is_asked else []
         suggested = {id(doc): Suggested(doc) for doc in docs}
 
         def kept(chunk: list[Words]) -> list[tuple[Any, Signs]]:
@@ -98,24 +86,67 @@ class NoveltyDetector(BagComponent):
             results.append([(one, novelty) for (one, _), novelty in zip(own, judged, strict=True)])
         return results
 
-    def with_records(self, records: Sequence[Record]) -> NoveltyModel:
-        records = [one for one in records if one.types or one.looked_for]
-        bags = filter(None, map(make_bag, records, self.read(records), strict=False))
-        return self.model.with_bags(self.model.bags.with_bags(bags))
+    def fit(self, model: NoveltyModel, change: Change, reader: Reader) -> NoveltyModel:
+        inherited = model.inherited if model.labels else self._borrowed()
+        is_same = model.labels and not (change.texts or change.renaming or change.forgotten)
+        return model if is_same else fit_model(inherited, change, reader)
 
-    def update(
-        self, examples: Iterable[Example], *, losses: dict[str, float] | None = None, **options: Any
-    ) -> dict[str, float]:
-        """It has no gradients. A round gives it all its examples at the start."""
-        if self.assumed_checked is None:
-            records = [from_doc(one.reference) for one in examples]
-            self.catch_up(self.checked(records, self.model.labels))
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        return losses
+    @property
+    def inherited_labels(self) -> list[str]:
+        return list(dict.fromkeys(name for bag in self.model.inherited for name in bag.types))
 
-    def finish_update(self, sgd: Optimizer) -> None:
-        pass
+    def public_state(self, concealer: Concealer) -> State:
+        model = self.model
+        if not self.encoder.is_ready:
+            return State(labels=[], method=None, bags=[], fit=None)
+        if model.published is None:
+            model.published = saving.publish(self._bags(model), self.fitted, concealer)
+        return State(
+            saving.to_state(*model.published), labels=model.labels, method=repr(self.method)
+        )
+
+    def load_public_state(self, state: State) -> None:
+        bags, fit = saving.from_state(state)
+        fit = fit if state["method"] == repr(self.method) else None
+        is_published = fit and not any(bag.text for bag in bags)
+        published = (bags, fit) if fit and is_published else None
+        self.model = NoveltyModel(state["labels"], bags, (), fit, published)
+
+    def private_state(self) -> State:
+        return State(
+            saving.to_state(self.model.inherited, self.fitted) if self.encoder.is_ready else {}
+        )
+
+    def load_private_state(self, state: State) -> None:
+        if state:
+            public, (inherited, fit) = self.model, saving.from_state(state)
+            self.model = NoveltyModel(
+                public.labels, inherited, None, public.fit and fit, public.published
+            )
+
+    def _bags(self, model: NoveltyModel) -> list[Bag]:
+        if model.bags is None:
+            with LEARNING:
+                model.bags = newest_bags(self.fitted_on, Reader(self.nlp, self.encoder))
+        bags = [*model.inherited, *model.bags]
+        # Shipped triggers come without their texts, so other words have to stand in for those.
+        if any(not bag.text for bag in model.inherited):
+            bags.append(Bag.of_vectors(Concealer(self.encoder).public_words))
+        return bags
+
+    def _borrowed(self) -> list[Bag]:
+        """The triggers that other components inherited, for a detector that is added later."""
+        return [
+            Bag.of_vectors(vector[None], label)
+            for component in pipes_of(self.nlp, Component).values()
+            for label, vectors in component.prototypes().items()
+            for vector in vectors
+        ]
+
+    def _suggested_types(self) -> list[str]:
+        metas = ((self.nlp.get_pipe_meta(name), pipe) for name, pipe in self.nlp.components)
+        suggesters = (pipe for meta, pipe in metas if "doc._.suggestions" in meta.assigns)
+        return [label for pipe in suggesters for label in getattr(pipe, "labels", ())]
 
     def _read_chunk(
         self,
@@ -149,19 +180,3 @@ class NoveltyDetector(BagComponent):
             label = labels[number] if number >= 0 else None
             signs = Signs(familiarity, label, float(own.max()), rest) if len(own) else NO_WORD
             yield Reading(words, own, is_explained, signs)
-
-    def _sources(self) -> tuple[Any, Any]:
-        recommender = self.find_recommender()
-        return self.model.bags, recommender and recommender.model.exemplars
-
-    def _write(self, folder: Path) -> Mapping[str, Any]:
-        fitted = None
-        if self.encoder.is_ready:
-            fitted = {"labels": self.fit.write(folder), "method": repr(self.method)}
-        return {**super()._write(folder), "fit": fitted}
-
-    def _read(self, folder: Path, state: Mapping[str, Any]) -> None:
-        super()._read(folder, state)
-        fitted = state["fit"]
-        if fitted and fitted["method"] == repr(self.method):
-            self._fit = self._sources(), Fit.read(folder, fitted["labels"])

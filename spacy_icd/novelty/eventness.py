@@ -49,7 +49,7 @@ def pool(vectors: Tensor, eventness: Tensor) -> Tensor:
 
 def fit_probe(known: Sequence[Known], eventless: Sequence[Bag], width: int) -> Probe:
     """Fisher's discriminant, with the bars set by leaving out each type in turn."""
-    is_plain = {one.bag: np.ones(len(one.bag.keys), bool) for one in known}
+    is_plain = {one.bag: np.ones(len(one.bag.codes), bool) for one in known}
     for one in known:
         is_plain[one.bag] &= ~one.is_trigger
     codes = [*(bag.codes[own] for bag, own in is_plain.items()), *(bag.codes for bag in eventless)]

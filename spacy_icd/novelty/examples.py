@@ -24,22 +24,26 @@ class Known(NamedTuple):
     is_marked: bool
 
 
-def known_events(bags: Iterable[Bag], every: bool = False) -> list[Known]:
+def texts_a_type(n_types: int) -> int:
+    return max(MIN_TEXTS_A_TYPE, MAX_TEXTS // max(1, n_types))
+
+
+def known_events(bags: Iterable[Bag]) -> list[Known]:
     """Where nobody marked a trigger, it is the word that best sets the type's texts apart."""
     by_type: dict[str, list[Bag]] = {}
     for bag in bags:
-        for name in bag.marks.types if len(bag.keys) else ():
+        for name in bag.types:
             by_type.setdefault(name, []).append(bag)
     if not by_type:
         return []
-    limit = 0 if every else max(MIN_TEXTS_A_TYPE, MAX_TEXTS // len(by_type))
+    limit = texts_a_type(len(by_type))
     by_type = {name: own[-limit:] for name, own in sorted(by_type.items())}
     means = torch.stack([text_vectors(own).mean(0) for own in by_type.values()])
     contrasts = means - means.mean(0) * (len(means) > 1)
     found = []
     for (name, own), contrast in zip(by_type.items(), contrasts, strict=True):
         for bag in own:
-            is_trigger = bag.among(bag.marks.types[name])
+            is_trigger = bag.types[name].copy()
             if not (is_marked := bool(is_trigger.any())):
                 is_trigger[((bag.vectors @ contrast).numpy() - bag.is_common).argmax()] = True
             found.append(Known(name, bag, is_trigger, is_marked))

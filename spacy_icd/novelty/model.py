@@ -1,60 +1,20 @@
 """The detector's examples, and what is fitted on them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from safetensors.torch import load_file, save_file
 
-from ..components.bags.bag import Bag
-from ..components.bags.store import Bags
+from ..components.bags.bag import Bag, bags_of
+from ..components.reader import Reader
+from ..data.changes import Change
+from ..data.store import Store
+from ..data.types import Renaming
+from ..storage.checksums import digest
 from .eventness import Probe, fit_probe
-from .examples import known_events
+from .examples import known_events, texts_a_type
 from .scorers import Scorer, State
-
-FILE = "novelty.safetensors"
-MAX_BYTES = 24 * 2**20
-# A pruned text keeps its triggers and this many other words, which are in no order.
-_KEPT_WORDS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class NoveltyModel:
-    bags: Bags = field(default_factory=Bags)
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self.bags.by_type)
-
-    def confusions(self, label: str) -> list[str]:
-        return []
-
-    def with_bags(self, bags: Bags) -> NoveltyModel:
-        return NoveltyModel(bags).pruned(MAX_BYTES)
-
-    def without_examples(self) -> NoveltyModel:
-        return NoveltyModel()
-
-    def relabelled(self, sources: Mapping[str, Sequence[str]]) -> NoveltyModel:
-        return NoveltyModel(self.bags.relabelled(sources))
-
-    def pruned(self, max_bytes: int) -> NoveltyModel:
-        if self.bags.n_bytes <= max_bytes:
-            return self
-        wanted = {bag.text: np.arange(len(bag.keys)) < _KEPT_WORDS for bag in self.bags}
-        unmarked = (bag for bag in self.bags if not all(bag.marks.types.values()))
-        for one in known_events(unmarked, every=True):
-            wanted[one.bag.text] |= one.is_trigger
-        return replace(self, bags=self.bags.pruned(max_bytes, lambda bag: wanted[bag.text]))
-
-    def write(self, folder: Path) -> dict[str, Any]:
-        return {"bags": self.bags.write(folder)}
-
-    @classmethod
-    def read(cls, folder: Path, state: Mapping[str, Any]) -> NoveltyModel:
-        return cls(Bags.read(folder, state["bags"]))
 
 
 class Fit(NamedTuple):
@@ -65,17 +25,42 @@ class Fit(NamedTuple):
     @classmethod
     def of(cls, bags: Sequence[Bag], scorer: Scorer, width: int) -> Fit:
         known = known_events(bags)
-        labels = list(dict.fromkeys(one.label for one in known))
-        eventless = [bag for bag in bags if not bag.marks.types and len(bag.keys)]
+        labels = list(dict.fromkeys(event.label for event in known))
+        eventless = [bag for bag in bags if not bag.types]
         probe = fit_probe(known, eventless[-len(known) :], width)
         return cls(labels, probe, scorer.fit(known, labels, probe) if known else {})
 
-    def write(self, folder: Path) -> list[str]:
-        tensors = {**self.state, **self.probe._asdict()}
-        save_file({name: one.clone() for name, one in tensors.items()}, folder / FILE)
-        return self.labels
 
-    @classmethod
-    def read(cls, folder: Path, labels: list[str]) -> Fit:
-        tensors = load_file(folder / FILE)
-        return cls(labels, Probe(*map(tensors.pop, Probe._fields)), tensors)
+@dataclass(eq=False)
+class NoveltyModel:
+    labels: Sequence[str] = ()
+    # Bags whose texts the store doesn't have, and those of its examples that the fit uses.
+    inherited: Sequence[Bag] = ()
+    bags: Sequence[Bag] | None = ()
+    # Each is made when first needed, so that teaching many times in a row pays for it once.
+    fit: Fit | None = None
+    published: tuple[Sequence[Bag], Fit] | None = None
+
+
+def fit_model(inherited: Sequence[Bag], change: Change, reader: Reader) -> NoveltyModel:
+    replaced = {*map(digest, change.forgotten), *(digest(new.text) for new in change.examples)}
+    kept = [bag for bag in _renamed(inherited, change.renaming) if bag.text not in replaced]
+    labels = dict.fromkeys([*(name for bag in kept for name in bag.types), *change.after.by_type])
+    return NoveltyModel(list(labels), kept, newest_bags(change.after, reader))
+
+
+def newest_bags(store: Store, reader: Reader) -> list[Bag]:
+    limit = texts_a_type(len(store.by_type))
+    chosen = [example for own in store.by_type.values() for example in own[-limit:]]
+    # A text whose type was removed still has its event.
+    eventless = [own for own in store if own.looked_for and not (own.types or own.had_other_event)]
+    used = {*chosen, *eventless[-max(limit, len(chosen)) :]}
+    return bags_of([example for example in store if example in used], reader)
+
+
+def _renamed(bags: Sequence[Bag], renaming: Renaming) -> list[Bag]:
+    def types(bag: Bag) -> dict[str, np.ndarray]:
+        groups = renaming.groups(bag.types).items()
+        return {new: np.any([bag.types[old] for old in olds], axis=0) for new, olds in groups}
+
+    return [replace(bag, types=own) for bag in bags if (own := types(bag)) or not bag.types]

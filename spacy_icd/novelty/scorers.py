@@ -54,7 +54,7 @@ class TriggerScorer:
         # With few types, their mean would be too much like each of them.
         centre = torch.lerp(probe.background, pooled.mean(0), 1 - 1 / len(labels))
         examples = normalize(pooled - centre, dim=1)
-        texts = torch.tensor([one.bag.text for one in known])
+        texts = torch.tensor([id(one.bag) for one in known])
         held_out = (examples @ examples.T).masked_fill(texts[:, None] == texts, 0)
         numbers = {label: number for number, label in enumerate(labels)}
         return {

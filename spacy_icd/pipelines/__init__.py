@@ -1,26 +1,11 @@
 """Make, open, run and save pipelines that have our components."""
 
-from .building import (
-    COMPONENTS,
-    add_to,
-    blank,
-    check_components,
-    check_language,
-    check_output,
-    exists,
-    find_pipe,
-    known_types,
-    load,
-    load_to_teach,
-    needs_triggers,
-    optional_pipe,
-    our_components,
-    predict,
-    save,
-)
+from .building import add_to, blank, check_components, check_language
+from .finding import find_pipe, known_types, needs_triggers, our_components
+from .folders import check_output, exists, learned_pipes, load, load_to_teach, save
+from .predicting import predict
 
 __all__ = [
-    "COMPONENTS",
     "add_to",
     "blank",
     "check_components",
@@ -29,10 +14,10 @@ __all__ = [
     "exists",
     "find_pipe",
     "known_types",
+    "learned_pipes",
     "load",
     "load_to_teach",
     "needs_triggers",
-    "optional_pipe",
     "our_components",
     "predict",
     "save",

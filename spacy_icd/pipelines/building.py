@@ -1,22 +1,17 @@
-"""Make, open, run and save pipelines that have our components."""
+"""Make pipelines that have our components, and move them to another encoder."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import spacy
 from spacy.language import Language
 
-from ..components.names import CLASSIFIER, ENCODER, NOVELTY, RECOMMENDER
-from ..data.records import Record
-from ..storage.atomic import replacing, restore
-from ..text.results import predicted_record
-from ..text.tokenizing import make_doc, split_off_markup
-from .streaming import run_batches
-
-# In the order that they run.
-COMPONENTS = (RECOMMENDER, CLASSIFIER, NOVELTY)
-_BLANK = "blank:"
+from ..components.base import LEARNING, Component, components_of, learn
+from ..components.examples import Examples, ExamplesPipe, pipes_of
+from ..components.names import CLASSIFIER, COMPONENTS, ENCODER, RECOMMENDER
+from ..text.tokenizing import split_off_markup
+from .finding import find_pipe, names_by_factory
 
 
 def blank(
@@ -26,7 +21,17 @@ def blank(
     *,
     config: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Language:
-    """A pipeline that knows no types yet. The options are those of `add_to`."""
+    """Make a pipeline that knows no types yet.
+
+    Args:
+        lang: A language code of spaCy's, such as `en` or `zh`.
+        encoder: A Hugging Face name or folder; by default, the language's.
+        components: Factory names.
+        config: Settings by factory name.
+
+    Example:
+        >>> nlp = spacy_icd.blank("en", config={"trigger_recommender": {"k": 5}})
+    """
     check_language(lang)
     nlp = spacy.blank(lang)
     split_off_markup(nlp)
@@ -36,38 +41,41 @@ def blank(
 def add_to(
     nlp: Language,
     encoder: str | Path | None = None,
-    components: Sequence[str] = (RECOMMENDER,),
+    components: Sequence[str] | None = None,
     *,
     config: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Language:
-    """Add the encoder and the components that a pipeline lacks, leaving the rest as it is.
+    """Add the components that a pipeline lacks, and fit them from what it was taught.
 
-    `encoder` is a Hugging Face name or folder, and `config` has settings by factory name.
+    If the pipeline has an encoder already, naming one or giving it settings replaces it, and all
+    our components are fitted afresh. What rounds had trained on the old encoder is not kept.
+
+    Args:
+        nlp: Any spaCy pipeline. Its other components stay as they are.
+        encoder: A Hugging Face name or folder; by default, the pipeline's or the language's.
+        components: Factory names; by default, the trigger recommender.
+        config: Settings by factory name, for the pipes that are added.
+
+    Returns:
+        The same pipeline. A call that fails leaves it as it was.
+
+    Example:
+        >>> spacy_icd.add_to(nlp, components=["event_classifier"])
+        >>> spacy_icd.add_to(nlp, config={"icd_encoder": {"layers": [4, 6, 8]}})
     """
-    check_components(components)
     settings = {factory: dict(values) for factory, values in (config or {}).items()}
-    present = _names(nlp)
-    if encoder is not None and ENCODER in present:
-        raise ValueError(f"the pipeline already has its {ENCODER}. Leave out `encoder`.")
     if encoder is not None:
         settings.setdefault(ENCODER, {})["model"] = {"name": str(encoder)}
-    added = []
-    try:
-        for factory in (ENCODER, *COMPONENTS):
-            if factory not in present and factory in (ENCODER, *components):
-                # The detector reads what the others have written.
-                before = _names(nlp).get(NOVELTY)
-                nlp.add_pipe(factory, config=settings.get(factory, {}), before=before)
-                added.append(factory)
-        find_pipe(nlp, ENCODER).initialize()
-        if CLASSIFIER in added:
-            find_pipe(nlp, CLASSIFIER).initialize()
-    except BaseException:
-        for name in added:
-            nlp.remove_pipe(name)
-        if ENCODER in present and CLASSIFIER in added:
-            find_pipe(nlp, ENCODER).branch_below(None)
-        raise
+    is_moving = ENCODER in names_by_factory(nlp) and ENCODER in settings
+    if components is None and not is_moving:
+        components = (RECOMMENDER,)
+    if components is not None:
+        check_components(components)
+    with LEARNING:
+        if is_moving:
+            _move(nlp, components or (), settings)
+        else:
+            _add(nlp, components or (), settings)
     return nlp
 
 
@@ -87,100 +95,65 @@ def check_components(components: Sequence[str]) -> None:
         )
 
 
-def find_pipe(nlp: Language, factory: str) -> Any:
-    if pipe := optional_pipe(nlp, factory):
-        return pipe
-    raise ValueError(
-        f"the pipeline has no {factory} (it has {nlp.component_names}). "
-        "Add our components with spacy_icd.add_to(nlp)."
-    )
-
-
-def optional_pipe(nlp: Language, factory: str) -> Any:
-    name = _names(nlp).get(factory)
-    return nlp.get_pipe(name) if name else None
-
-
-def our_components(nlp: Language) -> dict[str, Any]:
-    """By factory name. There is at least one."""
-    present = [factory for factory in COMPONENTS if factory in _names(nlp)]
-    return {factory: find_pipe(nlp, factory) for factory in present or [RECOMMENDER]}
-
-
-def known_types(nlp: Language) -> list[str]:
-    components = our_components(nlp).values()
-    return list(dict.fromkeys(label for one in components for label in one.model.labels))
-
-
-def needs_triggers(factories: Collection[str]) -> bool:
-    """Whether an event that has only a type is of no use to these components."""
-    return RECOMMENDER in factories and CLASSIFIER not in factories
-
-
-def _names(nlp: Language) -> dict[str, str]:
-    """The first pipe of each factory."""
-    return {nlp.get_pipe_meta(name).factory: name for name in reversed(nlp.component_names)}
-
-
-def exists(name: str | Path) -> bool:
-    restore(Path(name))
-    is_folder = (Path(name) / "config.cfg").is_file()
-    return is_folder or str(name).startswith(_BLANK) or spacy.util.is_package(str(name))
-
-
-def load(name: str | Path) -> Language:
-    """Open a folder, an installed package or `blank:LANG`."""
-    if str(name).startswith(_BLANK):
-        return blank(str(name).removeprefix(_BLANK))
-    if not exists(name):
-        raise ValueError(f"{name} is no pipeline. Give its folder, its package or blank:LANG.")
+def _add(nlp: Language, components: Sequence[str], settings: Mapping[str, Any]) -> None:
+    present, before = names_by_factory(nlp), nlp.component_names
     try:
-        return spacy.load(name)
-    except Exception as error:
-        # spaCy passes on whatever its parsers raise, which seldom names the file.
+        for place, factory in enumerate((ENCODER, *COMPONENTS)):
+            if factory not in present and factory in (ENCODER, *components):
+                later = (present[other] for other in COMPONENTS[place:] if other in present)
+                nlp.add_pipe(factory, config=settings.get(factory, {}), before=next(later, None))
+        encoder = find_pipe(nlp, ENCODER)
+        encoder.initialize()
+        for name, component in pipes_of(nlp, Component).items():
+            if name not in before:
+                component.initialize()
+        learn(nlp, Examples.of(encoder).store)
+    except BaseException:
+        for name in set(nlp.component_names).difference(before):
+            nlp.remove_pipe(name)
+        if ENCODER in present and CLASSIFIER not in present:
+            find_pipe(nlp, ENCODER).branch_below(None)
+        raise
+
+
+def _move(nlp: Language, components: Sequence[str], settings: Mapping[str, Any]) -> None:
+    """The new pipes are made and fitted in a pipeline of their own, and then sourced from it."""
+    old, ours = find_pipe(nlp, ENCODER), components_of(nlp)
+    if lost := sorted({label for component in ours for label in component.inherited_labels}):
         raise ValueError(
-            f"can't open the pipeline {name}: {error}\nIf it is damaged, copy or save it again."
-        ) from error
+            f"the pipeline doesn't have the examples that {', '.join(lost)} were learned from, so "
+            "it can't be fitted on another encoder. Teach them to a blank pipeline."
+        )
+    other = type(nlp)(nlp.vocab)
+    other.tokenizer = nlp.tokenizer
+    other.add_pipe(ENCODER, old.name, config=_settings(nlp, old.name) | settings[ENCODER])
+    examples = Examples.of(encoder := find_pipe(other, ENCODER))
+    examples.store, examples.copies = old.examples.store, old.examples.copies
+    encoder.initialize()
+    for component in ours:
+        factory = nlp.get_pipe_meta(component.name).factory
+        made: Any = other.add_pipe(factory, component.name, config=_settings(nlp, component.name))
+        made.initialize()
+        made.model = made.unfitted(keep_trained=False)
+    _add(other, components, settings)
+
+    disabled = nlp.disabled
+    places = [old.name, *(component.name for component in ours)]
+    # What follows the last of ours, which the new pipes have to come before.
+    following = nlp.component_names[1 + max(map(nlp.component_names.index, places)) :]
+    for name in (*pipes_of(nlp, ExamplesPipe), *reversed(places)):
+        nlp.remove_pipe(name)
+    following = [name for name in following if name in nlp.component_names]
+    for name in other.component_names:
+        if name not in pipes_of(other, ExamplesPipe):
+            nlp.add_pipe(name, source=other, before=next(iter(following), None))
+    ExamplesPipe.add_to(nlp)
+    for component, earlier in zip(components_of(nlp), ours, strict=False):
+        component.new_labels = earlier.new_labels
+    for name in disabled:
+        nlp.disable_pipe(name)
 
 
-def load_to_teach(
-    name: str | Path, encoder: str | None = None, components: Sequence[str] | None = None
-) -> Language:
-    """With any `components` that it lacks, or with a recommender if it has none of ours."""
-    if str(name).startswith(_BLANK):
-        return blank(str(name).removeprefix(_BLANK), encoder, components or (RECOMMENDER,))
-    nlp = load(name)
-    present = [factory for factory in COMPONENTS if factory in _names(nlp)]
-    if encoder and ENCODER in _names(nlp):
-        raise ValueError(f"{name} has its own encoder. Leave out --encoder.")
-    return add_to(nlp, encoder or None, components or present or (RECOMMENDER,))
-
-
-def predict(nlp: Language, records: Iterable[Record], ray: str | None = None) -> Iterator[Record]:
-    """Each record with the pipeline's results in place of its labels, in constant memory."""
-    for record, result in run_batches(nlp, _results, records, ray):
-        yield Record({"text": record.text, **record.unlabelled(**result)})
-
-
-def _results(nlp: Language, records: Sequence[Record]) -> list[dict[str, Any]]:
-    with nlp.memory_zone():
-        docs = nlp.pipe(make_doc(nlp, record.text) for record in records)
-        return list(map(predicted_record, docs))
-
-
-def check_output(folder: Path) -> None:
-    """Saving replaces the whole folder, so it may hold nothing but a pipeline."""
-    own = {".DS_Store"}
-    if (folder / "meta.json").is_file() and (folder / "config.cfg").is_file():
-        pipes = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
-        own |= {"meta.json", "config.cfg", "tokenizer", "vocab", *pipes}
-    if folder.is_file() or any(path.name not in own for path in folder.glob("*")):
-        raise ValueError(f"{folder} holds more than a pipeline. Name a new folder for the output.")
-
-
-def save(nlp: Language, folder: Path, strings: Iterable[str] | None = None) -> None:
-    """Replace `folder` with the pipeline, keeping only `strings` of its string store if given."""
-    with replacing(folder) as draft:
-        nlp.to_disk(draft)
-        if strings is not None:
-            spacy.strings.StringStore(list(strings)).to_disk(draft / "vocab" / "strings.json")
+def _settings(nlp: Language, name: str) -> dict[str, Any]:
+    section = nlp.config.interpolate()["components"][name]
+    return {key: value for key, value in section.items() if key != "factory"}

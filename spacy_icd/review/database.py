@@ -9,7 +9,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-FORMAT_VERSION = 1
+from ..storage.migration import WORKSPACE_UPGRADES
+from ..storage.saving import FORMAT_VERSION, check_version
 
 
 class Database:
@@ -28,25 +29,29 @@ class Database:
             self._idle.get().close()
 
     def _open(self) -> None:
-        file = self.file
         try:
             version = self.value("PRAGMA user_version")
+            check_version(version, self.file)
             if not version:
                 schema = (files(__package__) / "schema.sql").read_text("utf-8")
-                with self._connection() as connection:
-                    connection.executescript(
-                        f"PRAGMA journal_mode = WAL; BEGIN; {schema} "
-                        "INSERT INTO meta VALUES ('id', lower(hex(randomblob(4)))); "
-                        f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-                    )
-            elif version <= FORMAT_VERSION:
-                self.value("SELECT count(*) FROM reviews")
+                self.run("PRAGMA journal_mode = WAL")
+                self._upgrade(
+                    f"{schema} INSERT INTO meta VALUES ('id', lower(hex(randomblob(4))));"
+                )
+            elif version < FORMAT_VERSION:
+                self._upgrade(
+                    "".join(WORKSPACE_UPGRADES[old] for old in range(version, FORMAT_VERSION))
+                )
+            self.value("SELECT count(*) FROM reviews")
         except sqlite3.DatabaseError as error:
-            raise ValueError(f"{file} is damaged ({error}). Restore it from a copy.") from error
-        if version > FORMAT_VERSION:
             raise ValueError(
-                f"{file} has format version {version}, and this spacy_icd reads up to "
-                f"{FORMAT_VERSION}. Upgrade spacy_icd."
+                f"{self.file} is damaged ({error}). Restore it from a copy."
+            ) from error
+
+    def _upgrade(self, statements: str) -> None:
+        with self._connection() as connection:
+            connection.executescript(
+                f"BEGIN; {statements} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
             )
 
     def run(self, query: str, *values: Any) -> int:

@@ -1,15 +1,18 @@
 """The pipeline that follows a workspace's reviews."""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from spacy.language import Language
-
 from .. import pipelines
+from ..components.base import components_of, learn
+from ..components.examples import Examples
 from ..components.names import ENCODER
-from ..data.records import Record
+from ..components.reader import Reader
+from ..data.store import Store
+from ..data.types import Renaming
+from ..data.versions import Version
 from ..storage.atomic import replacing, restore, write_json
-from ..training import teaching
 from .workspace import BASE, Workspace
 
 LEARNED, POSITION = "learned", "position.json"
@@ -18,35 +21,41 @@ _BATCH = 2_000
 
 
 class Model:
-    """The workspace's pipeline, at some position in its changes. For one thread at a time."""
+    """The workspace's pipeline, at some position in its changes. For one thread at a time.
+
+    Its store is always the base pipeline's, with each text's reviews as its later versions.
+    """
+
+    base: Store
+    position: int
+    relabelled_at: int
 
     def __init__(self, workspace: Workspace, rebuild: bool = False) -> None:
         self.workspace = workspace
-        self.position = self.relabelled_at = self.saved_at = 0
         # The last review that couldn't be learned, or a note on one.
         self.problem: str | None = None
-        self.nlp = self._base()
+        self._start()
         learned = workspace.folder / LEARNED
         restore(learned)
         if learned.is_dir() and not rebuild:
             try:
                 self._resume(learned)
             except ValueError, OSError:
-                self.nlp = self._base()
+                self._start()
+
+    @property
+    def store(self) -> Store:
+        return Examples.of(self.encoder).store
 
     def learn(self) -> None:
         """Follow the next changes, or as many of them as make one batch."""
         backlog = self.workspace.reviews.backlog(self.position, self.relabelled_at, _BATCH)
         for changes in backlog.relabels:
-            known = pipelines.known_types(self.nlp)
-            teaching.relabel(self.nlp, {old: new for old, new in changes.items() if old in known})
+            renaming, known = Renaming(changes), [*changes, *pipelines.known_types(self.nlp)]
+            learn(self.nlp, self.store.relabelled(renaming, known), renaming=renaming)
+            self._relabel_base(changes)
         self.relabelled_at = backlog.relabelled_at
-        if taught := [{"text": text} for text, is_taught, _ in backlog.texts if is_taught]:
-            teaching.forget(self.nlp, taught)
-        records = [record for _, _, own in backlog.texts for record in own]
-        if pipelines.needs_triggers(pipelines.our_components(self.nlp)):
-            records = [record for record in records if record.is_informative]
-        self._teach(records)
+        self._follow(backlog.histories)
         self.position = backlog.position
 
     def catch_up(self) -> None:
@@ -54,35 +63,50 @@ class Model:
             self.learn()
 
     def save(self) -> None:
-        """The encoder never changes, so only our components are written."""
         with replacing(self.workspace.folder / LEARNED) as draft:
-            for factory, component in pipelines.our_components(self.nlp).items():
-                component.to_disk(draft / factory)
+            for name, pipe in pipelines.learned_pipes(self.nlp).items():
+                pipe.to_disk(draft / name)
             write_json(draft / POSITION, [self.position, self.relabelled_at])
         self.saved_at = self.position
 
-    def _teach(self, records: list[Record]) -> None:
+    def _follow(self, reviews: Mapping[str, Sequence[Version]]) -> None:
         """A review that can't be learned must not hold up the others."""
-        for record in records:
-            record.origin = f"{record.text[:40]!r}"
+        histories = {
+            text: [*self.base.versions_of(text), *(new.after(self._last_batch) for new in own)]
+            for text, own in reviews.items()
+        }
+        reader = Reader(self.nlp, self.encoder)
         try:
-            notes = teaching.teach(self.nlp, records).notes if records else []
+            records = [own[-1].record for own in reviews.values() if own]
+            notes = (note for own in components_of(self.nlp) for note in own.audit(records, reader))
             self.problem = next((note for note in notes if "not learned" in note), self.problem)
+            learn(self.nlp, self.store.with_histories(histories), reader)
         except ValueError as error:
             self.problem = str(error)
-            for record in records if records[1:] else ():
-                self._teach([record])
+            for text in reviews if len(reviews) > 1 else ():
+                self._follow({text: reviews[text]})
 
-    def _base(self) -> Language:
-        nlp = pipelines.load(self.workspace.folder / BASE)
-        pipelines.find_pipe(nlp, ENCODER).cache.file = self.workspace.folder / "cache.sqlite"
-        return nlp
+    def _relabel_base(self, changes: Mapping[str, str | None]) -> None:
+        self.base = self.base.relabelled(Renaming(changes), [*changes, *self.base.types])
+
+    def _start(self) -> None:
+        self.nlp = pipelines.load(self.workspace.folder / BASE)
+        self.encoder = pipelines.find_pipe(self.nlp, ENCODER)
+        self.encoder.cache.file = self.workspace.folder / "cache.sqlite"
+        self.position = self.relabelled_at = self.saved_at = 0
+        self.base, self._last_batch = self.store, self.store.next_batch
 
     def _resume(self, learned: Path) -> None:
         position, relabelled_at = json.loads((learned / POSITION).read_bytes())
         if max(position, relabelled_at) > self.workspace.reviews.position:
             raise ValueError("the reviews were restored from an older copy.")
-        for factory, component in pipelines.our_components(self.nlp).items():
-            component.from_disk(learned / factory)
+        for name, pipe in pipelines.learned_pipes(self.nlp).items():
+            pipe.from_disk(learned / name)
+        if self.store is self.base or any(
+            own.fitted_on is not self.store for own in components_of(self.nlp)
+        ):
+            raise ValueError("what was learned is not whole.")
+        for changes in self.workspace.reviews.relabels(relabelled_at):
+            self._relabel_base(changes)
         self.position = self.saved_at = position
         self.relabelled_at = relabelled_at

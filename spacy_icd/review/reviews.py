@@ -1,15 +1,19 @@
 """The texts, types and reviews of a workspace. Every change is on disk before it returns."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from sqlite3 import Row
 from typing import Any, NamedTuple
 
 from spacy.util import minibatch
 
-from ..data.labels import check_types, merged_names, new_names, sources_of
+from ..data.examples import relabelled
 from ..data.records import Record, event_types, type_name
+from ..data.types import Renaming, check_names
+from ..data.versions import Source, Version, interpret
 from ..storage.checksums import digest
 from .database import Database
+from .versions import LABEL_KEYS, context_of, labels_of, version_of, with_own_events
 
 PAGE = "page"
 
@@ -23,9 +27,10 @@ class Backlog(NamedTuple):
 
     position: int
     relabelled_at: int
+    # Each has the old names of the types that it concerns, with their new ones.
     relabels: list[dict[str, str | None]]
-    # For each changed text: whether the model has a version of it, and its reviews now.
-    texts: list[tuple[str, bool, list[Record]]]
+    # For each text that may have changed, its reviews now.
+    histories: dict[str, list[Version]]
 
 
 class Reviews:
@@ -43,12 +48,9 @@ class Reviews:
     def add_types(self, names: Iterable[str]) -> list[str]:
         names = list(map(type_name, names))
         with self.database.transaction():
-            check_types(
-                [Record.parse({"text": "", "events": [], "checked_types": names}, "types")],
-                self.types,
-            )
+            check_names([("types", names)], self.types)
             self.database.run_many(
-                "INSERT OR IGNORE INTO types VALUES (?)", [[one] for one in names]
+                "INSERT OR IGNORE INTO types VALUES (?)", [[name] for name in names]
             )
         return names
 
@@ -56,23 +58,31 @@ class Reviews:
         """Returns how many were new. Blank ones are left out."""
         with self.database.transaction():
             before = self.database.value("SELECT coalesce(max(id), 0) FROM texts")
-            for batch in minibatch((one for one in records if one.text.strip()), 1_000):
+            for batch in minibatch((new for new in records if new.text.strip()), 1_000):
                 self.database.run_many(
                     "INSERT OR IGNORE INTO texts (digest, text, extra) VALUES (?, ?, ?)",
-                    [(digest(one.text), one.text, _extra(one)) for one in batch],
+                    [(digest(new.text), new.text, _extra(new)) for new in batch],
                 )
             query = "INSERT INTO queue (text_id, shuffle) SELECT id, digest FROM texts WHERE id > ?"
             return self.database.run(query, before)
 
-    def put(self, source: str, record: Record, outcomes: Sequence[Any] = ()) -> None:
-        """Replace what `source` said of the record's text. Saying the same again is no change."""
+    def put(
+        self,
+        source: str,
+        record: Record,
+        outcomes: Sequence[Any] = (),
+        meaning: Version | None = None,
+    ) -> None:
+        """Replace what `source` said of the record's text. Saying the same again is no change.
+
+        `meaning` is the record as it was interpreted along with others; by default it stands alone.
+        """
         if not record.text.strip():
             return
-        labels = {
-            key: record[key] for key in ("events", "rejected", "checked_types") if key in record
-        }
+        labels = {key: record[key] for key in LABEL_KEYS if key in record}
         with self.database.transaction():
-            rejected = (one.type for one in record.rejected)
+            meanings = [meaning] if meaning else self.interpret([record], lambda text: False)
+            rejected = (trigger.type for trigger in record.rejected)
             self.add_types([*event_types([record]), *rejected, *record.get("checked_types", ())])
             self.add_texts([record])
             text_id = self.database.value(
@@ -82,10 +92,23 @@ class Reviews:
             newest = [(name, json.loads(own)) for name, own in self.database.rows(query, text_id)]
             if newest != [(source, labels)]:
                 self.database.run(
-                    "REPLACE INTO reviews (text_id, source, labels, outcomes) VALUES (?, ?, ?, ?)",
+                    "REPLACE INTO reviews (text_id, source, labels, outcomes, context) "
+                    "VALUES (?, ?, ?, ?, ?)",
                     *(text_id, source, json.dumps(labels), json.dumps(outcomes)),
+                    next(map(context_of, meanings), "{}"),
                 )
                 self._changed(text_id)
+
+    def interpret(
+        self, records: Sequence[Record], is_in_base: Callable[[str], bool]
+    ) -> list[Version]:
+        """As `teach` would, if it knew the workspace's types and reviews."""
+
+        def was_taught(text: str) -> bool:
+            query = "SELECT 1 FROM reviews JOIN texts ON texts.id = text_id WHERE digest = ?"
+            return is_in_base(text) or bool(self.database.value(query, digest(text)))
+
+        return interpret(records, self.types, was_taught, Source.REVIEW, self.position + 1)
 
     def withdraw(self, source: str, text_id: int | None = None, but: str | None = None) -> None:
         """Delete the reviews whose source fits a GLOB pattern, of one text or of any `but` one."""
@@ -117,11 +140,11 @@ class Reviews:
                 return self.withdraw(PAGE, text_id)
             text = self.database.value("SELECT text FROM texts WHERE id = ?", text_id)
             record, types = Record.parse({"text": text, **labels}, "the review"), self.types
-            if gone := {*record.types, *(one.type for one in record.rejected)} - set(types):
+            if gone := {*record.types, *(trigger.type for trigger in record.rejected)} - set(types):
                 raise Conflict(f"The type {min(gone)} was renamed or removed. Choose again.")
             checked = [name for name in record.get("checked_types", types) if name in types]
             shown = Record(events=first).triggers
-            outcomes = [(one.type, one in shown) for one in record.triggers]
+            outcomes = [(trigger.type, trigger in shown) for trigger in record.triggers]
             query = "SELECT outcomes FROM reviews WHERE text_id = ? AND source = ?"
             if earlier := self.database.value(query, text_id, PAGE):
                 outcomes = json.loads(earlier)
@@ -129,26 +152,40 @@ class Reviews:
 
     def relabel(self, changes: Mapping[str, str | None]) -> None:
         """Rename, merge and remove types, in every review."""
-        with self.database.transaction():
+        database, renaming = self.database, Renaming(changes)
+        with database.transaction():
             if unknown := changes.keys() - set(types := self.types):
                 raise Conflict(f"The type {min(unknown)} was renamed or removed.")
-            sources = sources_of(types, changes)
-            names = new_names(sources)
-            self.database.run("DELETE FROM types")
-            self.add_types(sources)
-            for number, labels, outcomes in self.database.rows(
-                "SELECT id, labels, outcomes FROM reviews"
-            ):
-                kept = [(names[old], right) for old, right in json.loads(outcomes) if old in names]
-                self.database.run(
-                    "UPDATE reviews SET labels = ?, outcomes = ? WHERE id = ?",
-                    *(json.dumps(_renamed(json.loads(labels), sources)), json.dumps(kept), number),
-                )
-            self.database.run(
-                "UPDATE queue SET prediction = NULL, scored_at = -1 WHERE scored_at >= 0"
+            renaming.check(types)
+            database.run("DELETE FROM types")
+            database.run_many(
+                "INSERT INTO types VALUES (?)", [[new] for new in renaming.groups(types)]
             )
-            done = {old: names.get(old) for old in types if names.get(old) != old}
-            self.database.run("INSERT INTO changes (relabel) VALUES (?)", json.dumps(done))
+            for text, rows in self._rows_by_text("SELECT text_id FROM reviews").items():
+                versions = ((row, version_of(text, row)) for row in rows)
+                pairs = [
+                    (row, with_own_events(version, row)) for row, version in versions if version
+                ]
+                renamed = relabelled([version for _, version in pairs], renaming, types)
+                for (row, _), version in zip(pairs, renamed, strict=True):
+                    outcomes = [
+                        (renaming(old), right)
+                        for old, right in json.loads(row["outcomes"])
+                        if renaming(old)
+                    ]
+                    database.run(
+                        "UPDATE reviews SET labels = ?, outcomes = ?, context = ? WHERE id = ?",
+                        *(
+                            json.dumps(labels_of(version, row)),
+                            json.dumps(outcomes),
+                            context_of(version),
+                            row["id"],
+                        ),
+                    )
+            database.run("UPDATE queue SET prediction = NULL, scored_at = -1 WHERE scored_at >= 0")
+            concerned = {*renaming.changes, *renaming.changes.values()}
+            done = {old: renaming(old) for old in types if old in concerned}
+            database.run("INSERT INTO changes (relabel) VALUES (?)", json.dumps(done))
 
     def records(self) -> Iterator[Record]:
         """Every review, oldest first."""
@@ -166,22 +203,35 @@ class Reviews:
             relabels = database.rows(
                 "SELECT id, relabel FROM changes WHERE id > ? AND relabel NOT NULL", relabelled_at
             )
-            changes = database.rows("SELECT * FROM changes WHERE id > ? LIMIT ?", position, limit)
-            texts = []
-            for text_id in dict.fromkeys(one["text_id"] for one in changes if one["text_id"]):
-                text = database.value("SELECT text FROM texts WHERE id = ?", text_id)
-                first = database.value("SELECT min(id) FROM changes WHERE text_id = ?", text_id)
-                own = database.rows(
-                    "SELECT labels FROM reviews WHERE text_id = ? ORDER BY id", text_id
-                )
-                records = [Record(text=text, **json.loads(labels)) for (labels,) in own]
-                texts.append((text, first <= position, records))
+            query = "SELECT max(id) FROM (SELECT id FROM changes WHERE id > ? LIMIT ?)"
+            last = database.value(query, position, limit) or position
+            # A change of types has rewritten the earlier reviews too.
+            changed = "SELECT text_id FROM changes WHERE id > ? AND id <= ?"
+            by_text = self._rows_by_text(changed, 0 if relabels else position, last)
         return Backlog(
-            changes[-1]["id"] if changes else position,
+            last,
             relabels[-1]["id"] if relabels else relabelled_at,
-            [json.loads(one["relabel"]) for one in relabels],
-            texts,
+            [json.loads(row["relabel"]) for row in relabels],
+            {
+                text: [*filter(None, (version_of(text, row) for row in rows))]
+                for text, rows in by_text.items()
+            },
         )
+
+    def relabels(self, until: int) -> list[dict[str, str | None]]:
+        query = "SELECT relabel FROM changes WHERE id <= ? AND relabel NOT NULL"
+        return [json.loads(changes) for (changes,) in self.database.rows(query, until)]
+
+    def _rows_by_text(self, text_ids: str, *values: Any) -> dict[str, list[Row]]:
+        """The reviews of each text that a query gives, oldest first."""
+        by_text: dict[str, list[Row]] = {}
+        for row in self.database.rows(
+            "SELECT text, reviews.* FROM texts LEFT JOIN reviews ON texts.id = text_id "
+            f"WHERE texts.id IN ({text_ids}) ORDER BY reviews.id",
+            *values,
+        ):
+            by_text.setdefault(row["text"], []).extend([row] if row["id"] else [])
+        return by_text
 
     def _changed(self, text_id: int) -> None:
         self.database.run("INSERT INTO changes (text_id) VALUES (?)", text_id)
@@ -190,23 +240,3 @@ class Reviews:
 def _extra(record: Record) -> str:
     ours = ("text", "suggestions", "cats", "novelty")
     return json.dumps({key: value for key, value in record.unlabelled().items() if key not in ours})
-
-
-def _renamed(labels: dict[str, Any], sources: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-    names = new_names(sources)
-
-    def renamed(key: str) -> dict[tuple[Any, ...], dict[str, Any]]:
-        events = (
-            one | {"type": names[one["type"]]}
-            for one in labels.get(key, ())
-            if one["type"] in names
-        )
-        return {(one["type"], one.get("start"), one.get("end")): one for one in events}
-
-    events, marked = renamed("events"), Record(labels).types
-    changed = {
-        "events": list(events.values()),
-        "rejected": [one for key, one in renamed("rejected").items() if key not in events],
-        "checked_types": merged_names(labels.get("checked_types", ()), marked, sources),
-    }
-    return {key: changed[key] for key in labels}

@@ -26,13 +26,15 @@ CREATE INDEX by_shuffle ON queue (state, shuffle);
 CREATE INDEX by_age ON queue (state, scored_at, shuffle);
 
 -- `source` is the page, the API or an annotation in Label Studio. `labels` is a record without its
--- text, and `outcomes` says for each event whether the first suggestion had it.
+-- text, and `outcomes` says for each event whether the first suggestion had it. `context` has what
+-- the labels implied when they were saved.
 CREATE TABLE reviews (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     text_id INTEGER NOT NULL REFERENCES texts,
     source TEXT NOT NULL,
     labels TEXT NOT NULL,
     outcomes TEXT NOT NULL DEFAULT '[]',
+    context TEXT NOT NULL DEFAULT '{}',
     UNIQUE (text_id, source)
 );
 CREATE INDEX by_source ON reviews (source);

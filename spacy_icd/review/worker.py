@@ -11,7 +11,7 @@ from typing import Any
 from ..components.names import RECOMMENDER
 from ..data.batching import batch_by_length
 from ..pipelines import find_pipe
-from ..text.results import predicted_record
+from ..text.results import to_record
 from .model import Model
 from .workspace import Workspace
 
@@ -34,7 +34,7 @@ class Worker(Thread):
         self.is_idle = False
         self.failure: str | None = None
         # A long job, which yields between its steps.
-        self.errand: Iterator[None] | None = None
+        self.background_job: Iterator[None] | None = None
         self._jobs: deque[tuple[int, Callable[[], Any], Future]] = deque()
         self._wake, self._stopping = Event(), False
         self._explored, self._learned_at = 0, time.monotonic()
@@ -64,10 +64,9 @@ class Worker(Thread):
             docs = recommender.pipe(nlp.make_doc(text) for _, text in texts)
             scored = {
                 text_id: {key: record[key] for key in ("events", "suggestions")}
-                for (text_id, _), record in zip(texts, map(predicted_record, docs), strict=True)
+                for (text_id, _), record in zip(texts, map(to_record, docs), strict=True)
             }
-        detectors = recommender.model.exemplars.detectors
-        examples = Counter({label: len(one.own_texts) for label, one in detectors.items()})
+        examples = Counter({label: len(own) for label, own in self.model.store.by_type.items()})
         self.workspace.queue.store(scored, position, examples)
 
     def run(self) -> None:
@@ -81,7 +80,7 @@ class Worker(Thread):
                 logger.error(
                     "Learning failed with %s, and will be tried again.", type(error).__name__
                 )
-                self.failure, self.errand = str(error) or type(error).__name__, None
+                self.failure, self.background_job = str(error) or type(error).__name__, None
                 while self._jobs:
                     if (future := self._jobs.popleft()[2]).set_running_or_notify_cancel():
                         future.set_exception(OSError(self.failure))
@@ -105,9 +104,9 @@ class Worker(Thread):
             self._explored, self._learned_at = 0, time.monotonic()
         elif texts := _first_step(queue.stale_heads(model.position, FRESH_HEAD)):
             self.score(texts)
-        elif errand := self.errand:
-            if next(errand, True) and self.errand is errand:
-                self.errand = None
+        elif background_job := self.background_job:
+            if next(background_job, True) and self.background_job is background_job:
+                self.background_job = None
         elif model.saved_at != model.position and (
             time.monotonic() - self._learned_at > SAVE_AFTER_SECONDS
         ):
@@ -123,4 +122,4 @@ class Worker(Thread):
 
 
 def _first_step(texts: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
-    return next(batch_by_length(texts, STEP_CHARACTERS, lambda one: len(one[1])), [])
+    return next(batch_by_length(texts, STEP_CHARACTERS, lambda row: len(row[1])), [])

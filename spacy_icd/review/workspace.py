@@ -1,11 +1,10 @@
 """A workspace folder: the reviews, and the pipeline that they started from."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import pipelines
 from ..components.names import RECOMMENDER
-from ..data.labels import infer_checked, with_checked
 from ..data.records import Record
 from ..storage.checksums import digest
 from .database import Database
@@ -51,15 +50,14 @@ class Workspace:
         if path.resolve().is_relative_to((self.folder / BASE).resolve()):
             raise ValueError(f"{path} is the workspace's own. Name another place.")
 
-    def add(self, source: str, records: Iterable[Record]) -> None:
-        """Labelled records from outside the page. Other marks are a text's later version."""
+    def add(
+        self, source: str, records: Sequence[Record], is_in_base: Callable[[str], bool]
+    ) -> None:
+        """Labelled records from outside the page. Other labels are a text's later version."""
         with self.database.transaction():
-            records = list(records)
-            checked = with_checked(records, infer_checked(records, self.reviews.types))
-            for record in checked:
-                if record.is_labelled or record.rejected:
-                    self.reviews.put(f"{source}:{_marks(record)}", record)
-
-
-def _marks(record: Record) -> int:
-    return digest(record.triggers, record.rejected, sorted(record.types))
+            for version in self.reviews.interpret(records, is_in_base):
+                record = records[version.place[1]]
+                if record.is_labelled and "checked_types" not in record:
+                    record = record.changed(checked_types=sorted(version.looked_for))
+                labels = digest(version.events, version.rejected, sorted(version.looked_for))
+                self.reviews.put(f"{source}:{labels}", record, meaning=version)

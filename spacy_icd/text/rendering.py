@@ -20,9 +20,16 @@ class Html(str):
 
 
 def render(doc: Doc) -> Html:
-    """Accepted events are highlighted and other suggestions underlined; hover for candidates.
+    """Show a Doc's results as HTML, which notebooks display.
 
-    Below them come the words behind each of the classifier's types, and the novelty verdict.
+    Accepted events are highlighted and other suggestions underlined; hover for candidates. Below
+    them come the words behind each of the classifier's types, and the novelty verdict.
+
+    Args:
+        doc: A Doc that has been through the pipeline.
+
+    Example:
+        >>> html = spacy_icd.render(nlp("The mill laid off 200 workers."))
     """
     parts = [_triggers(doc), *_attention(doc)]
     if novelty := get_novelty(doc):
@@ -35,7 +42,8 @@ def render(doc: Doc) -> Html:
 def _triggers(doc: Doc) -> str:
     suggestions = get_suggestions(doc)
     alternatives = {i: group for group in suggestions for i in _tokens(group[0])}
-    accepted = sorted(get_events(doc), key=lambda one: (one.span.start, -one.span.end))
+    events = (Candidate(event.span, event.type, event.score) for event in get_events(doc))
+    accepted = sorted(events, key=lambda event: (event.span.start, -event.span.end))
     marks = [(True, list(same)) for _, same in groupby(accepted, key=_tokens)]
     taken = {i for event in accepted for i in _tokens(event)}
     marks += [(False, group[:1]) for group in suggestions if taken.isdisjoint(_tokens(group[0]))]

@@ -28,7 +28,10 @@ _INFIX = (
 
 def make_doc(nlp: Language, text: str) -> Doc:
     """As `nlp.make_doc`, but refuses a tokenizer that changes the text and so moves offsets."""
-    doc = nlp.make_doc(text)
+    return faithful(nlp.make_doc(text), text)
+
+
+def faithful(doc: Doc, text: str) -> Doc:
     if doc.text != text:
         raise ValueError(
             f"the pipeline's tokenizer turned {text[:80]!r} into {doc.text[:80]!r}, so offsets "

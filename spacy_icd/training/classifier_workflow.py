@@ -1,21 +1,23 @@
 """Train the classifier alone on one folder of data, and keep its best epoch."""
 
-import json
+import copy
 import sys
-from io import StringIO
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, train
 from thinc.api import Config
 
+from ..classifier.component import EventClassifier
+from ..components.names import CLASSIFIER
 from ..data.formats import read
-from ..data.labels import check_types, require_labels
+from ..data.labels import require_labels
 from ..data.records import event_types
-from ..pipelines import check_output
-from ..storage.atomic import replacing
-from .configs import round_config
+from ..data.types import check_types
+from ..pipelines import check_output, find_pipe
+from .configs import finish, round_config
+from .copies import CACHE
 from .round import check_round, count_batches, count_steps
 
 
@@ -36,25 +38,30 @@ def train_classifier(
     check_output(best)
 
     config = round_config(config, [train_file], dev_file, None)
-    config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
+    config["paths"]["cache"] = config["paths"].get("cache") or str(output / CACHE)
     _score_each_epoch(config, count_batches(config.interpolate()["training"], records))
-    with replacing(best) as draft:
-        # spaCy writes its best epoch under the draft's name, or the last if nothing is scored.
-        shown = _WithoutDraftPath(log or sys.stdout)
-        train(init_nlp(config), draft.parent, stdout=shown, stderr=shown)
-    performance = json.loads((best / "meta.json").read_bytes())["performance"]
-    return best, 100 * performance["types_f"] if dev_file else None
+    nlp, log = init_nlp(config), log or sys.stdout
+    classifier = find_pipe(nlp, CLASSIFIER)
+    classifier.scorer = epochs = _BestEpoch(classifier)
+    train(nlp, stdout=log, stderr=log)
+    classifier.scorer, classifier.model = epochs.scorer, epochs.model
+    nlp.meta["performance"] |= epochs.scores
+    finish(nlp, best)
+    return best, 100 * epochs.scores["types_f"] if dev_file else None
 
 
-class _WithoutDraftPath(StringIO):
-    """spaCy's log ends by naming the folder that it saved to, which is gone by then."""
+class _BestEpoch:
+    """Stands in for the classifier's scorer, and keeps the model that scored best, or the last."""
 
-    def __init__(self, log: IO[str]) -> None:
-        super().__init__()
-        self.log = log
+    def __init__(self, classifier: EventClassifier) -> None:
+        self.classifier, self.scorer, self.model = classifier, classifier.scorer, classifier.model
+        self.scores: dict[str, Any] = {"types_f": 0.0}
 
-    def write(self, text: str) -> int:
-        return 0 if "Saved pipeline" in text else self.log.write(text)
+    def __call__(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        scores = self.scorer(*arguments, **options)
+        if scores["types_f"] >= self.scores["types_f"]:
+            self.scores, self.model = scores, copy.deepcopy(self.classifier.model)
+        return scores
 
 
 def _find(folder: Path, name: str) -> Path | None:

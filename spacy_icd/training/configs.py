@@ -9,13 +9,14 @@ import spacy
 from spacy.language import Language
 from spacy.strings import StringStore
 from spacy.training.initialize import init_nlp
-from spacy.training.loop import train
+from spacy.training.loop import create_before_to_disk_callback, train
 from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_config, registry
 from thinc.api import Config
 from wasabi import msg
 
-from ..components.names import CLASSIFIER, ENCODER, RECOMMENDER
-from ..pipelines import COMPONENTS, check_components, check_language, find_pipe, save
+from ..components.examples import Examples
+from ..components.names import CLASSIFIER, COMPONENTS, ENCODER, OURS, RECOMMENDER
+from ..pipelines import check_components, check_language, find_pipe, save
 
 
 def fill_config(
@@ -32,7 +33,8 @@ def fill_config(
     if not path.is_file():
         raise ValueError(f"{path}: there is no such config. Check the path.")
     check_language(lang)
-    chosen = {f"components.{ENCODER}.model.name": encoder} if encoder else {}
+    name = pipe_named(load_config(path), ENCODER)
+    chosen = {f"components.{name}.model.name": encoder} if encoder else {}
     overrides = {"nlp.lang": lang, **chosen, **(overrides or {})}
     # Filling builds the components, so it needs the overrides of the sections that are there.
     written = {key.rpartition(".")[0] for key in dict_to_dot(load_config(path))}
@@ -40,20 +42,22 @@ def fill_config(
     config = load_config(path, overrides=early)
     if components:
         check_components(components)
-        others = [name for name in config["nlp"]["pipeline"] if name not in COMPONENTS]
-        config["nlp"]["pipeline"] = [*others, *(name for name in COMPONENTS if name in components)]
-        for name in COMPONENTS:
-            section = config["components"].pop(name, {"factory": name})
-            if name in components:
+        names = {factory: pipe_named(config, factory) or factory for factory in COMPONENTS}
+        config["nlp"]["pipeline"] = [
+            n for n in config["nlp"]["pipeline"] if n not in names.values()
+        ]
+        for factory, name in names.items():
+            section = config["components"].pop(name, {"factory": factory})
+            if factory in components:
                 config["components"][name] = section
+                config["nlp"]["pipeline"].append(name)
     filled = load_model_from_config(config, auto_fill=True).config.to_str(interpolate=False)
     return Config().from_str(filled, interpolate=False, overrides=overrides)
 
 
 def without_unfit_classifier(config: Config) -> Config:
     """Where nobody asked for the classifier, an encoder that can't carry it is no error."""
-    pipeline = config["nlp"]["pipeline"]
-    if CLASSIFIER in pipeline and RECOMMENDER in pipeline:
+    if (name := pipe_named(config, CLASSIFIER)) and pipe_named(config, RECOMMENDER):
         nlp = load_model_from_config(config)
         find_pipe(nlp, ENCODER).initialize()
         try:
@@ -61,8 +65,8 @@ def without_unfit_classifier(config: Config) -> Config:
         except ValueError as error:
             msg.warn(f"Training without the {CLASSIFIER}", str(error))
             config = config.copy()
-            config["nlp"]["pipeline"].remove(CLASSIFIER)
-            del config["components"][CLASSIFIER]
+            config["nlp"]["pipeline"].remove(name)
+            del config["components"][name]
     return config
 
 
@@ -81,7 +85,7 @@ def round_config(
             raise ValueError(f"{previous} is for the language {last['nlp']['lang']!r}. Use that.")
         config["nlp"] = last["nlp"]
         config["components"] = {name: {"source": str(previous)} for name in last["nlp"]["pipeline"]}
-        others = [name for name in config["components"] if name not in (ENCODER, *COMPONENTS)]
+        others = [name for name, factory in factories_of(last).items() if factory not in OURS]
         config["training"]["frozen_components"] = others
         _keep_tokenizer(config["initialize"], previous)
     return config
@@ -98,19 +102,41 @@ def _keep_tokenizer(initialize: dict[str, Any], previous: Path) -> None:
     initialize["after_init"] = {"@callbacks": "spacy_icd.chain.v1", "*": steps}
 
 
-def train_round(config: Config, output: Path, log: IO[str] | None = None) -> Language:
-    """The two steps of `spacy train`, with one save at the end and not one at each evaluation."""
+def train_round(
+    config: Config, output: Path, log: IO[str] | None = None, kept_in: Path | None = None
+) -> Language:
+    """The two steps of `spacy train`, with one save at the end and not one at each evaluation.
+
+    `kept_in` is the workflow's folder, in which this round stays beside the later ones.
+    """
     log = log or StringIO()
     nlp = init_nlp(config)
-    if previous := config["components"][ENCODER].get("source"):
+    encoder = find_pipe(nlp, ENCODER)
+    if kept_in:
+        Examples.of(encoder).note_copy(kept_in)
+    if previous := config["components"][encoder.name].get("source"):
         # spaCy sources no name, licence or credits.
         nlp.meta = load_meta(Path(previous) / "meta.json") | {"performance": {}}
     train(nlp, stdout=log, stderr=log)
-    hook = {"hook": nlp.config.interpolate()["training"]["before_to_disk"]}
-    if before_to_disk := registry.resolve(hook)["hook"]:
-        nlp = before_to_disk(nlp)
-    save(nlp, output, _strings_before(previous, config["nlp"]["lang"]))
+    finish(nlp, output, previous)
     return nlp
+
+
+def finish(nlp: Language, output: Path, previous: str | None = None) -> None:
+    hook = {"hook": nlp.config.interpolate()["training"]["before_to_disk"]}
+    before_to_disk = create_before_to_disk_callback(registry.resolve(hook)["hook"])
+    before_to_disk(nlp)
+    save(nlp, output, _strings_before(previous, nlp.lang or "xx"))
+
+
+def factories_of(config: Config) -> dict[str, str]:
+    """By the name of each pipe that isn't sourced."""
+    sections = ((name, config["components"][name]) for name in config["nlp"]["pipeline"])
+    return {name: section["factory"] for name, section in sections if "factory" in section}
+
+
+def pipe_named(config: Config, factory: str) -> str | None:
+    return next((name for name, own in factories_of(config).items() if own == factory), None)
 
 
 def _strings_before(previous: str | None, lang: str) -> StringStore:

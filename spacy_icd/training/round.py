@@ -2,48 +2,60 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
-from weakref import WeakKeyDictionary, proxy
+from typing import Any
 
 from spacy.language import Language
 from spacy.training import Example
-from spacy.util import registry, resolve_dot_names
+from spacy.util import logger, registry, resolve_dot_names
 
+from ..components.base import Component, components_of, learn, refit
 from ..components.names import ENCODER
+from ..components.reader import Reader
+from ..components.rounds import Distillation, Round
 from ..data.docs import from_doc
-from ..data.labels import check_types, infer_checked, require_labels
+from ..data.labels import infer_checked, require_labels, with_checked
 from ..data.records import Record, event_types, trigger_types
+from ..data.types import check_types
+from ..data.versions import Source
 from ..pipelines import find_pipe, known_types, needs_triggers, our_components
-from .corpus import ORIGIN
-from .distillation import Weights
-from .learners import Learner, learners_of
-from .learners.base import Lessons, Plan
-from .memory import Strategy
-
-_ROUNDS: WeakKeyDictionary[Language, list[Learner]] = WeakKeyDictionary()
+from ..text.vocabulary import needed_strings, with_strings
+from .auditing import audit
+from .corpus import ORIGIN, make_example
 
 
 def start_round(nlp: Language, cache: str | None = None) -> Language:
-    """Check the data, and let each component take it in."""
-    # Through a proxy, so that the round doesn't keep its pipeline alive.
-    learners, encoder = learners_of(cast(Language, proxy(nlp))), find_pipe(nlp, ENCODER)
-    for learner in learners:
-        if learner.component.encoder is not encoder:
-            raise ValueError(
-                f"source {ENCODER} from the same pipeline as {learner.component.name}."
-            )
+    """Check the data, add it to the store, and make each component ready to train."""
+    known, components, encoder = known_types(nlp), components_of(nlp), find_pipe(nlp, ENCODER)
+    reader = Reader(nlp, encoder)
     if cache:
         encoder.cache.file = Path(cache)
-    if nlp in _ROUNDS:
+        reader.examples.note_copy(Path(cache))
+    if components[0].round:
         return nlp
 
-    plan = _plan(nlp)
-    remembered: list[Record] = []
-    for learner in learners:
-        learner.component.assumed_checked = plan.lessons.assumed
-        learner.start_round(plan, remembered)
-        remembered = [*remembered, *learner.component.memory]
-    _ROUNDS[nlp] = learners
+    given, round = _read(nlp, known)
+    for note in audit(nlp, given, reader):
+        logger.warning(note)
+    is_encoder_trained = encoder.trainable_layers and (encoder.train_every_round or not known)
+    store = reader.examples.store
+    if is_encoder_trained:
+        at_hand = {*store.by_type, *event_types([*(old.record for old in store.excerpts), *given])}
+        _check_refittable(components, at_hand)
+
+    # The round's own texts are trained on anyway, with their newest labels.
+    earlier = store.without(Record(text=record.text) for record in given)
+    chosen: list[Record] = []
+    for component in components:
+        own = component.choose_replay(earlier, chosen, reader)
+        component.replayed = [make_example(nlp, record) for record in own]
+        component.round, component.pending, chosen = round, [], own or chosen
+    models = [component.model for component in components]
+    learn(nlp, store.with_records(given, known, Source.ROUND), reader)
+    if is_encoder_trained:
+        encoder.network.unfreeze(encoder.trainable_layers)
+    for component, before in zip(components, models, strict=True):
+        component.start_round(round, before)
+        component.new_labels = [name for name in event_types(given) if name not in known]
     return nlp
 
 
@@ -60,23 +72,25 @@ def check_round(
     check_types(records, known)
 
 
-def distil(nlp: Language, weights: Weights) -> Language:
-    for learner in _learners(nlp):
-        learner.distil(weights)
+def distil(nlp: Language, distillation: Distillation) -> Language:
+    for component in _training(nlp):
+        component.distil(distillation)
     return nlp
 
 
 def replay(nlp: Language, progress: Mapping[str, Any], batch_size: int) -> None:
-    for learner in _learners(nlp):
-        learner.replay(batch_size)
+    for component in _training(nlp):
+        component.replay(batch_size)
 
 
-def finish_round(nlp: Language, remember: Sequence[Strategy]) -> Language:
-    remembered: list[Record] = []
-    for learner in _learners(nlp):
-        learner.finish_round(remember, remembered)
-        remembered = [*remembered, *learner.component.memory]
-    return nlp
+def finish_round(nlp: Language, remember: Sequence[str]) -> Language:
+    """Returns the pipeline to save, whose vocabulary has none of the data's words."""
+    components = _training(nlp)
+    if components[0].encoder.network.is_training:
+        refit(nlp, keep_trained=True)
+    for component in components:
+        component.finish_round(remember)
+    return with_strings(nlp, needed_strings(nlp))
 
 
 def count_batches(training: Mapping[str, Any], examples: Sequence[Any]) -> int:
@@ -90,14 +104,14 @@ def count_steps(training: Mapping[str, Any], batches: int) -> int | None:
     return min((limit for limit in limits if limit > 0), default=None)
 
 
-def _learners(nlp: Language) -> list[Learner]:
+def _training(nlp: Language) -> list[Component]:
     """The first callback to ask starts the round."""
-    if nlp not in _ROUNDS:
+    if not next(iter(our_components(nlp).values())).round:
         start_round(nlp)
-    return _ROUNDS[nlp]
+    return components_of(nlp)
 
 
-def _plan(nlp: Language) -> Plan:
+def _read(nlp: Language, known: Sequence[str]) -> tuple[list[Record], Round]:
     config = nlp.config.interpolate()
     training = config["training"]
     (corpus,) = resolve_dot_names(config, [training["train_corpus"]])
@@ -106,8 +120,16 @@ def _plan(nlp: Language) -> Plan:
         from_doc(example.reference, example.reference.user_data.get(ORIGIN, f"example {number}"))
         for number, example in enumerate(examples, 1)
     ]
-    known = known_types(nlp)
     check_round(given, known, "the training corpus", needs_triggers(our_components(nlp)))
     steps = count_steps(training, count_batches(training, examples))
     dropout = training["dropout"] if isinstance(training["dropout"], float) else 0.0
-    return Plan(Lessons(given, infer_checked(given, known), {}), examples, dropout, steps)
+    assumed = infer_checked(given, known)
+    return given, Round(with_checked(given, assumed), assumed, examples, dropout, steps)
+
+
+def _check_refittable(components: Sequence[Component], at_hand: set[str]) -> None:
+    if lost := {name for component in components for name in component.inherited_labels} - at_hand:
+        raise ValueError(
+            f"training the encoder would lose {', '.join(sorted(lost))}, of which the pipeline "
+            "has no example. Add examples of them, or set train_every_round = false."
+        )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..data.formats import read
-from ..data.labels import check_types, infer_checked, require_labels, with_checked
+from ..data.labels import infer_checked, require_labels, with_checked
 from ..data.records import Record, event_types
+from ..data.types import check_types
 from ..storage.checksums import digest
 from .round import check_round
 

@@ -1,8 +1,4 @@
-"""Change a loaded pipeline in seconds: teach examples, take them back, and change types.
-
-Each call builds every component's new state beside the old and swaps at the end, so a failure
-changes nothing.
-"""
+"""Change a loaded pipeline in seconds: teach examples, take them back, and change types."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,13 +6,19 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..components.names import CLASSIFIER
-from ..data.labels import check_types, infer_checked, require_labels, sources_of
-from ..data.records import Record, event_types, parse_records
-from ..pipelines import known_types, needs_triggers, our_components
-from .learners import Learner, learners_of
-from .learners.base import Change, Lessons
-from .report import Report, joint_report
+from ..components.base import LEARNING, components_of, learn
+from ..components.names import ENCODER
+from ..components.reader import Reader
+from ..data.changes import Change
+from ..data.labels import infer_checked, require_labels
+from ..data.records import event_types, parse_records
+from ..data.store import Store, is_forgotten
+from ..data.types import Renaming, check_types
+from ..data.versions import Source
+from ..pipelines import find_pipe, known_types, needs_triggers, our_components
+from . import copies
+from .auditing import audit
+from .report import Report, describe_types
 
 
 def teach(
@@ -26,62 +28,116 @@ def teach(
 ) -> Report:
     """Learn new types, more examples of known ones, and corrections.
 
-    `descriptions` of new types, by name, give the classifier a head start.
+    Args:
+        nlp: A pipeline with our components. Other threads may use it meanwhile.
+        records: Dicts with a `text` and its `events`, or its `rejected` events.
+        descriptions: Definitions of types, by name.
+
+    Returns:
+        What changed. A call that fails raises ValueError, and changes nothing.
+
+    Example:
+        >>> event = {"type": "Layoff", "trigger": "laid off"}
+        >>> print(spacy_icd.teach(nlp, [{"text": "The mill laid off 200.", "events": [event]}]))
     """
-    learners, known = learners_of(nlp), known_types(nlp)
-    given, descriptions = parse_records(records), dict(descriptions or {})
-    require_labels(given, "the examples", needs_triggers(our_components(nlp)))
-    check_types(given, known)
-    if unknown := sorted(descriptions.keys() - {*known, *event_types(given)}):
-        raise ValueError(f"there is a description of {unknown} but no example. Check the names.")
-    lessons = Lessons(given, infer_checked(given, known), descriptions)
-    changes: list[Change] = []
-    remembered: list[Record] = []
-    # The zone keeps the examples' words out of the string store, which is saved.
-    with nlp.memory_zone():
-        for learner in learners:
-            changes.append(learner.teach(lessons, remembered))
-            remembered = [*remembered, *changes[-1].memory]
-    report = _apply(learners, changes)
-    for learner, change in zip(learners, changes, strict=True):
-        learner.component.new_labels = change.report.added or learner.component.new_labels
-    if classifier := our_components(nlp).get(CLASSIFIER):
-        classifier.descriptions |= descriptions
-    is_assumed = any(one.is_labelled and "checked_types" not in one for one in given)
-    return replace(report, assumed_checked=lessons.assumed if is_assumed else None)
+    given, definitions = parse_records(records), dict(descriptions or {})
+    with LEARNING:
+        known, reader = known_types(nlp), _reader(nlp)
+        require_labels(given, "the examples", needs_triggers(our_components(nlp)))
+        check_types(given, known)
+        if unknown := sorted(definitions.keys() - {*known, *event_types(given)}):
+            raise ValueError(
+                f"there is a description of {unknown} but no example. Check the names."
+            )
+        before = reader.examples.store
+        store = before.with_records(given, known, Source.TEACHING).with_definitions(definitions)
+        notes, change = audit(nlp, given, reader), Change(before, store)
+        overruled = [note for own in components_of(nlp) for note in own.overruled(change, reader)]
+        report = _learn(nlp, store, reader)
+    is_assumed = any(record.is_labelled and "checked_types" not in record for record in given)
+    assumed = infer_checked(given, known) if is_assumed else None
+    return replace(report, assumed_checked=assumed, notes=notes, overruled=overruled)
 
 
 def forget(nlp: Language, records: Iterable[Mapping[str, Any]]) -> Report:
-    """Take back taught examples. A record with no labels takes back every version of its text."""
-    learners, given = learners_of(nlp), parse_records(records)
-    with nlp.memory_zone():
-        changes = [learner.forget(given) for learner in learners]
-    report = _apply(learners, changes)
-    for component in our_components(nlp).values():
-        component.new_labels = [one for one in component.new_labels if one in component.labels]
-    # There was nothing to forget only if every component says so.
-    notes = [one for one in report.notes if all(one in each.report.notes for each in changes)]
+    """Take examples back, also from the caches and rounds that were written for this pipeline.
+
+    Args:
+        nlp: A pipeline with our components.
+        records: As they were taught. One with only a `text` takes back every version of it.
+
+    Returns:
+        What changed. Its notes name each place where an example remains.
+
+    Example:
+        >>> print(spacy_icd.forget(nlp, [{"text": "The mill laid off 200."}]))
+    """
+    given = parse_records(records)
+    with LEARNING:
+        reader = _reader(nlp)
+        before, texts = reader.examples.store, [record.text for record in given]
+        store = before.without(given)
+        inherited = {name for own in components_of(nlp) for name in own.inherited_labels}
+        report = _learn(nlp, store, reader, forgotten=[t for t in texts if t not in store.examples])
+        gone = {
+            record.text: record
+            for record in given
+            if any(is_forgotten(version, record) for version in before.versions_of(record.text))
+        }
+        remark = (
+            "it is not among the pipeline's examples. Types that were learned without them keep "
+            "their weights; remove one with relabel"
+            if inherited
+            else "nothing to forget, since it was not taught so"
+        )
+        notes = [f"{record.origin}: {remark}" for record in given if record.text not in gone]
+        if gone or inherited:
+            notes += copies.forget_in_copies(nlp, given)
     return replace(report, notes=notes)
 
 
 def relabel(nlp: Language, changes: Mapping[str, str | None]) -> Report:
-    """Rename types. Types that get one name are merged, and those that get None are removed."""
-    learners, known = learners_of(nlp), known_types(nlp)
-    if unknown := [label for label in changes if label not in known]:
-        raise ValueError(f"the pipeline doesn't know {unknown}. Its types are {known}.")
-    sources = sources_of([*known, *(name for one in learners for name in one.mentioned)], changes)
-    report = _apply(learners, [learner.relabel(sources) for learner in learners])
-    for component in our_components(nlp).values():
-        newest = set(component.new_labels)
-        component.new_labels = [new for new, olds in sources.items() if newest.issuperset(olds)]
-    if classifier := our_components(nlp).get(CLASSIFIER):
-        described = classifier.descriptions
-        renamed = sources_of(described, changes).items()
-        classifier.descriptions = {new: described[olds[-1]] for new, olds in renamed}
-    return report
+    """Rename, merge and remove types.
+
+    Args:
+        nlp: A pipeline with our components.
+        changes: New names by old name. Types that get one name are merged; None removes a type.
+
+    Returns:
+        What changed. The pipeline is as if it had been taught under the new names.
+
+    Example:
+        >>> spacy_icd.relabel(nlp, {"Layoff": "Dismissal", "Firing": "Dismissal", "Misc": None})
+    """
+    with LEARNING:
+        known, reader, renaming = known_types(nlp), _reader(nlp), Renaming(changes)
+        renaming.check(known)
+        store = reader.examples.store
+        # A type that was only looked for, or whose examples are overruled, may be merged into.
+        names = [*known, *sorted({name for example in store for name in example.concerned})]
+        return _learn(nlp, store.relabelled(renaming, names), reader, renaming)
 
 
-def _apply(learners: Sequence[Learner], changes: Sequence[Change]) -> Report:
-    for learner, change in zip(learners, changes, strict=True):
-        learner.component.model, learner.component.memory = change.model, change.memory
-    return joint_report([change.report for change in changes])
+def _reader(nlp: Language) -> Reader:
+    our_components(nlp)
+    components_of(nlp)
+    return Reader(nlp, find_pipe(nlp, ENCODER))
+
+
+def _learn(
+    nlp: Language,
+    store: Store,
+    reader: Reader,
+    renaming: Renaming | None = None,
+    forgotten: Sequence[str] = (),
+) -> Report:
+    before, old = reader.examples.store, known_types(nlp)
+    learn(nlp, store, reader, renaming, forgotten)
+    new, marked = known_types(nlp), Change(before, store, renaming or Renaming()).marked
+    return Report(
+        added=[label for label in new if label not in old],
+        removed=[label for label in old if label not in new],
+        types=describe_types(components_of(nlp), [name for name in new if name in marked], reader),
+        examples=store.n_versions - before.n_versions,
+        stored_bytes=reader.examples.n_bytes,
+    )

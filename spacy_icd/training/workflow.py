@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from spacy.util import load_config
 from thinc.api import Config
 from wasabi import msg
 
@@ -17,28 +18,27 @@ from ..evaluation.reports import headlines, warnings_about, write_report
 from ..pipelines import known_types, load, needs_triggers, our_components
 from ..storage.atomic import claimed, replacing, restore, write_json
 from ..storage.checksums import contents, digest
-from .configs import round_config, train_round
+from ..storage.saving import STATE
+from .configs import factories_of, pipe_named, round_config, train_round
+from .copies import CACHE, FINAL
 from .round_files import RoundFiles, read_rounds
-
-FINAL = "model-final"
-_WEIGHTS = Path(ENCODER) / "model.safetensors"
 
 
 def run_rounds(data: Path, output: Path, config: Config, base: str | None = None) -> Path:
     """Train, score and report. `base` is a pipeline to start from. Returns the report's path."""
-    previous, known, factories = None, [], config["nlp"]["pipeline"]
+    previous, known, factories = None, [], list(factories_of(config).values())
     if base:
         nlp = load(base)
         previous, known, factories = nlp.path, known_types(nlp), list(our_components(nlp))
         if previous and previous.resolve().is_relative_to(output.resolve()):
             raise ValueError(f"the base {base} is inside {output}. Name another output folder.")
     rounds = read_rounds(data, known, needs_triggers(factories))
-    encoder = config["components"][ENCODER]["model"]["name"]
+    encoder = config["components"][pipe_named(config, ENCODER)]["model"]["name"]
     fingerprint = digest(
         version("spacy_icd"), config.to_str(interpolate=False), *map(contents, (encoder, previous))
     )
     config = config.copy()
-    config["paths"]["cache"] = config["paths"].get("cache") or str(output / "cache.sqlite")
+    config["paths"]["cache"] = config["paths"].get("cache") or str(output / CACHE)
     with claimed(output / FINAL):
         _check_final(output)
         scores = []
@@ -65,9 +65,9 @@ def _run_round(
         config = round_config(first, [files.train.path], dev, previous)
         folder.mkdir(exist_ok=True)
         config.to_disk(folder / "config.cfg", interpolate=False)
-        nlp = train_round(config, model, sys.stdout)
-        if previous and _same_encoder(previous, model):
-            _link(previous / _WEIGHTS, model / _WEIGHTS)
+        nlp = train_round(config, model, sys.stdout, folder.parent)
+        if previous:
+            _share_weights(previous, model)
         stamp = {"fingerprint": fingerprint, "contents": contents(model)}
         write_json(stamp_file, stamp)
 
@@ -102,18 +102,20 @@ def _publish(model: Path, output: Path) -> None:
         write_json(stamp_file, {"ours": [old, new]})
         with replacing(final) as draft:
             shutil.copytree(model, draft)
-            _link(model / _WEIGHTS, draft / _WEIGHTS)
+            _share_weights(model, draft)
 
 
-def _same_encoder(one: Path, other: Path) -> bool:
-    states = (_read_stamp(model / ENCODER / "state.json") for model in (one, other))
-    return next(states) == next(states)
-
-
-def _link(source: Path, copy: Path) -> None:
-    """Let identical weights share their disk space, where the file system allows."""
-    with suppress(OSError), replacing(copy) as draft:
-        draft.hardlink_to(source)
+def _share_weights(source: Path, copy: Path) -> None:
+    """Let identical encoders share their disk space, where the file system allows."""
+    encoder = pipe_named(load_config(copy / "config.cfg"), ENCODER) or ENCODER
+    old, new = (
+        _read_stamp(model / encoder / STATE).get("checksums", {}) for model in (source, copy)
+    )
+    for name in (
+        name for name in new if name.endswith(".safetensors") and old.get(name) == new[name]
+    ):
+        with suppress(OSError), replacing(copy / encoder / name) as draft:
+            draft.hardlink_to(source / encoder / name)
 
 
 def _read_stamp(path: Path) -> dict[str, Any]:

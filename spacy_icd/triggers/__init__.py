@@ -1,1 +1,1 @@
-"""The trigger recommender: heads that rounds train, and exemplars that teaching fits."""
+"""The trigger recommender: detectors that are fitted from the store, and heads that train."""

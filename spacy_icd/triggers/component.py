@@ -1,75 +1,57 @@
 """The `trigger_recommender` pipe."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import torch
-from cachetools import LRUCache
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 from thinc.api import Optimizer
 from torch import Tensor
 
-from ..components.base import Component
+from ..components.base import Assessment, Component
+from ..components.concealing import Concealer
+from ..components.reader import Reader
+from ..components.rounds import Distillation, Round
 from ..data.batching import batch_by_length
+from ..data.changes import Change
 from ..data.docs import from_doc
-from ..data.records import Record, trigger_types
+from ..data.records import Record, Trigger, trigger_types
+from ..data.store import Store
 from ..encoder.component import Encoder
 from ..encoder.gradients import apply_gradients
-from ..text.results import Candidate, register_suggestions, set_results
+from ..storage.state import State
+from ..text.results import Candidate, register_extensions, set_results
 from ..text.sentences import CHUNK_TOKENS, by_sentence
 from ..text.words import WordSource
-from .candidates import Candidates, join
+from . import replay, saving
+from .candidates import Candidates, Spans, join
+from .concealing import concealed, tokens_of, trained_on
+from .constants import MAX_OWN_TEXTS
 from .decoding import Choice, accept, suggest
-from .heads import Heads, Output
+from .distillation import Teacher, ask_teacher
+from .exemplars.publishing import is_open
+from .exemplars.rows import Role, select, vectors_of
+from .learning import fit_model
 from .losses import TriggerLoss
-from .model import Scores, TriggerModel
-from .soft_labels import Targets, make_targets, tag_pattern
+from .model import HeadUse, Scores, TriggerModel
+from .settings import Settings
+from .training import HeadTrainer
 
-Results = tuple[list[Candidate], list[list[Candidate]]]
-
-
-class Exercise(NamedTuple):
-    record: Record
-    candidates: Candidates
-    targets: Targets
-
-
-class Teacher(Protocol):
-    """The last round's model, as distillation attaches it."""
-
-    def complete(self, record: Record) -> Record: ...
-
-    def loss(self, record: Record, output: Output, labels: Sequence[str]) -> Tensor: ...
-
-
-@dataclass(frozen=True)
-class Settings:
-    k: int
-    max_length: int
-    threshold: float
-    alpha: float
-    width: int
-    advice_weight: float
-    exemplars_in_rounds: bool
-    memory_size: int
-
-    def __post_init__(self) -> None:
-        for name, least in (("k", 1), ("max_length", 1), ("width", 2), ("memory_size", 0)):
-            if getattr(self, name) < least:
-                raise ValueError(f"{name} is {getattr(self, name)}, and must be at least {least}.")
-        for name in ("threshold", "alpha"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise ValueError(f"{name} is {getattr(self, name)}, and must be from 0 to 1.")
+type Results = tuple[list[Candidate], list[list[Candidate]]]
 
 
 class TriggerRecommender(Component):
     """Writes accepted events to `doc.spans["events"]` and suggestions to `doc._.suggestions`."""
 
+    model: TriggerModel
+
     def __init__(
         self,
+        nlp: Language,
         encoder: Encoder,
         name: str,
         settings: Settings,
@@ -78,22 +60,15 @@ class TriggerRecommender(Component):
         loss: TriggerLoss,
         scorer: Callable[..., dict[str, Any]],
     ) -> None:
-        super().__init__(encoder, name)
+        super().__init__(nlp, encoder, name)
         self.settings = settings
         self.words = words
-        self.loss = loss
         self.scorer = scorer
-        self.model = TriggerModel()
-        # Attached by a round's callbacks.
-        self.teacher: Teacher | None = None
-        # A small round, and every replayed sentence, comes up again and again.
-        self._prepared: LRUCache[Any, Exercise] = LRUCache(500)
-        register_suggestions()
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        untrained = () if self.model.is_trained else self.model.says
-        return tuple(dict.fromkeys([*self.model.labels, *untrained]))
+        self.model = self._before_round = TriggerModel()
+        self.trainer = HeadTrainer(encoder, loss, self.candidates)
+        # The strategies by which the next round chooses the sentences to replay.
+        self.remember: Sequence[str] = ()
+        register_extensions()
 
     def predict(self, docs: Sequence[Doc]) -> list[Results]:
         model = self.model  # Teaching swaps the model, and a batch should see only one.
@@ -101,7 +76,13 @@ class TriggerRecommender(Component):
             return [([], []) for _ in docs]
 
         def decode(sentences: Sequence[Span]) -> Iterator[Results]:
-            return (self._decode(*one, model) for one in self.score_passages(sentences, model))
+            for chunk, states in self._encode(sentences):
+                scores = model(
+                    states, join(chunk), self.settings.alpha, self.settings.advice_weight
+                )
+                parts = (part.split(list(map(len, chunk))) for part in scores)
+                for candidates, own in zip(chunk, map(Scores, *parts, strict=True), strict=True):
+                    yield self._decode(candidates, own, model)
 
         return [
             ([e for events, _ in own for e in events], [g for _, groups in own for g in groups])
@@ -112,76 +93,144 @@ class TriggerRecommender(Component):
         for doc, (events, suggestions) in zip(docs, results, strict=True):
             set_results(doc, events, suggestions)
 
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        return self.scorer(examples, labels=self.labels, k=self.settings.k)
+
     def candidates(self, passage: Span) -> Candidates:
         max_length = self.settings.max_length
         return Candidates.find(passage, self.words, max_length, self.encoder.normaliser)
 
-    def encode(self, passages: Iterable[Span]) -> Iterator[tuple[list[Candidates], Tensor]]:
-        """Chunks of passages: their candidates, and the vectors of all their tokens."""
-        for chunk in batch_by_length(passages, CHUNK_TOKENS):
-            with torch.no_grad():
-                states = self.encoder.encode(chunk)
-            yield [self.candidates(passage) for passage in chunk], states
+    def fit(self, model: TriggerModel, change: Change, reader: Reader) -> TriggerModel:
+        return fit_model(model, change, reader, self.candidates, self.settings.exemplars_in_rounds)
 
-    def encode_each(self, passages: Iterable[Span]) -> Iterator[tuple[Candidates, Tensor]]:
-        for chunk, states in self.encode(passages):
-            yield from zip(chunk, states.split([len(one.passage) for one in chunk]), strict=True)
+    def unfitted(self, keep_trained: bool) -> TriggerModel:
+        if not keep_trained and not self.settings.exemplars_in_rounds:
+            self.settings = replace(self.settings, exemplars_in_rounds=True)
+            self.nlp.get_pipe_config(self.name)["exemplars_in_rounds"] = True
+        return self.model.with_heads_alone() if keep_trained else TriggerModel()
 
-    def score_passages(
-        self, passages: Iterable[Span], model: TriggerModel
-    ) -> Iterator[tuple[Candidates, Scores]]:
-        for chunk, states in self.encode(passages):
-            scores = model(states, join(chunk), self.settings.alpha, self.settings.advice_weight)
-            parts = (part.split(list(map(len, chunk))) for part in scores)
-            yield from zip(chunk, map(Scores, *parts, strict=False), strict=True)
+    @property
+    def inherited_labels(self) -> list[str]:
+        model, counts = self.model, self.fitted_on.trigger_counts
+        detected = [label for label, own in model.detectors.by_type.items() if own.inherited]
+        return [
+            *detected,
+            *(label for label in model.head_types(HeadUse.SCORE) if not counts[label]),
+        ]
 
-    def initialize(
-        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
-    ) -> None:
-        examples = list(get_examples())
-        records = [from_doc(example.reference) for example in examples]
-        self.prepare_heads(records, [example.predicted for example in examples])
+    def prototypes(self) -> Mapping[str, Tensor]:
+        detectors = self.model.detectors.by_type.items()
+        return {label: vectors_of(own.triggers) for label, own in detectors if own.inherited}
 
-    def prepare_heads(self, records: Sequence[Record], docs: Sequence[Doc]) -> None:
-        """Give the heads an output for each type in the records, and note parts of speech."""
-        if not (labels := trigger_types(records)):
-            return
-        settings = self.settings
-        heads = self.model.heads or Heads(
-            self.encoder.network.width, settings.width, settings.max_length
+    def assess(self, labels: Sequence[str], reader: Reader) -> dict[str, Assessment]:
+        detectors = self.model.detectors
+        assessments = {}
+        for label, confused in detectors.confusions(
+            [n for n in labels if n in detectors.by_type]
+        ).items():
+            detector = detectors.by_type[label]
+            is_partial = len(detector.own_texts) == MAX_OWN_TEXTS
+            n_triggers = (
+                self.fitted_on.trigger_counts[label] if is_partial else len(detector.triggers)
+            )
+            is_measured = len(detector.own_texts) > 1 and not detector.inherited
+            f1 = round(100 * detector.held_out.f1, 1) if is_measured else None
+            assessments[label] = Assessment(f1, confused, n_triggers)
+        return assessments
+
+    def audit(self, records: Sequence[Record], reader: Reader) -> list[str]:
+        notes = []
+        for record in records:
+            if triggers := [*record.triggers, *record.rejected]:
+                candidates = self.candidates(reader.make_doc(record.text)[:])
+                notes += [
+                    f"{record.origin}: the trigger {record.text[at.start : at.end]!r}: {problem}"
+                    for at in triggers
+                    if (problem := candidates.place(at).problem)
+                ]
+        return notes
+
+    def overruled(self, change: Change, reader: Reader) -> list[str]:
+        known = set(self.model.labels)
+        examples = [new for new in change.examples if not known.isdisjoint(new.concerned)]
+        notes = []
+        for chunk in batch_by_length(examples, 8 * CHUNK_TOKENS, lambda new: len(new.text)):
+            docs = [reader.make_doc(example.text) for example in chunk]
+            for example, (events, _) in zip(chunk, self.predict(docs), strict=True):
+                notes += [
+                    f"{example.versions[-1].origin}: {span.text!r} is not {label}"
+                    for span, label, _ in events
+                    if example.denies(Trigger(span.start_char, span.end_char, label))
+                ]
+        return notes
+
+    def public_state(self, concealer: Concealer) -> State:
+        model = self.model
+        if model.heads and model.is_trained:
+            words, triggers = tokens_of(trained_on(self.fitted_on), Reader(self.nlp, self.encoder))
+            for detector in model.detectors.by_type.values():
+                rows = detector.inherited.rows if detector.inherited else detector.triggers[:0]
+                words.append(vectors_of(select(rows, ~is_open(rows))))
+                triggers.append(vectors_of(select(rows, rows["role"] == Role.MARKED)))
+            model = replace(model, heads=concealed(model.heads, words, triggers, concealer))
+        state = saving.public_state(model, self.fitted_on, concealer)
+        return State(state, remember=self.remember)
+
+    def load_public_state(self, state: State) -> None:
+        self.model, self.remember = saving.from_public_state(state), state["remember"]
+
+    def private_state(self) -> State:
+        return saving.private_state(self.model)
+
+    def load_private_state(self, state: State) -> None:
+        self.model = saving.with_private_state(self.model, state)
+
+    def choose_replay(
+        self, earlier: Store, chosen: Sequence[Record], reader: Reader
+    ) -> list[Record]:
+        model, settings = self.model, self.settings
+
+        def score(states: Tensor, spans: Spans) -> Tensor:
+            return model(states, spans, settings.alpha, settings.advice_weight).scores
+
+        order = replay.strategies(self.remember)
+        own = replay.choose(earlier, settings.memory_size, order, reader, self.candidates, score)
+        return [*own, *(excerpt.record for excerpt in earlier.excerpts if excerpt.triggers)]
+
+    def start_round(self, round: Round, before: TriggerModel) -> None:
+        """Heads that this round has no example for will drift, and so stop rescaling."""
+        self._before_round = replace(before, heads=copy.deepcopy(before.heads))
+        idle = {
+            name: use if use == HeadUse.SCORE else HeadUse.NONE for name, use in before.uses.items()
+        }
+        records = self._training_records(round)
+        docs = [example.predicted for example in (*self.replayed, *round.examples)]
+        self.model = self.trainer.prepare(
+            replace(self.model, uses=idle), self.settings, records, docs
         )
-        patterns = set(self.model.patterns)
-        for record, doc in zip(records, docs, strict=True):
-            if triggers := record.triggers:
-                candidates = self.candidates(doc[:])
-                found = (tag_pattern(candidates, start, end) for start, end, _ in triggers)
-                patterns.update(pattern for pattern in found if pattern is not None)
-        model = self.model.with_head_types(labels, heads)
-        self.model = replace(model, patterns=frozenset(patterns))
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        exercises = self._exercises(list(examples))
-        if not exercises or self.model.heads is None:
-            return losses
-        chunk = [one.candidates for one in exercises]
-        states = self.encoder.encode([one.passage for one in chunk])
-        output = self.model.heads(states, join(chunk), drop)
-        outputs = map(Output, *(part.split(list(map(len, chunk))) for part in output), strict=False)
-        loss = torch.stack(list(map(self._loss, exercises, outputs, strict=False))).mean()
-        loss.backward()
-        losses[self.name] += loss.item()
-        if sgd:
-            self.finish_update(sgd)
-        return losses
+    def distil(self, distillation: Distillation) -> None:
+        before, self.trainer.teacher = self._before_round, None
+        labels = [label for label in before.labels if label in self.model.uses]
+        if not (self.round and labels and (distillation.features or distillation.predictions)):
+            return
+        records = self._training_records(self.round)
+        by_text = {record.text: record for record in records if record.is_informative}
+        predictions = {
+            text: ask_teacher(
+                before, self.settings, labels, by_text[text], self.candidates(doc[:]), states
+            )
+            for text, doc, states in Reader(self.nlp, self.encoder).encode(list(by_text))
+        }
+        self.trainer.teacher = Teacher(labels, predictions, distillation)
+
+    def backpropagate(
+        self, examples: Sequence[Example], records: Sequence[Record], drop: float
+    ) -> float:
+        docs = [example.predicted for example in examples]
+        if not self.model.uses.keys() >= set(trigger_types(records)):
+            self.model = self.trainer.prepare(self.model, self.settings, records, docs)
+        return self.trainer.backpropagate(self.model, self.settings.alpha, records, docs, drop)
 
     def finish_update(self, sgd: Optimizer) -> None:
         heads = self.model.heads
@@ -189,40 +238,24 @@ class TriggerRecommender(Component):
             apply_gradients(heads, sgd)
             self.model = replace(self.model, is_trained=True)
         if self.encoder.network.is_training:
-            # The stored vectors are another encoder's now; the round refits them before saving.
-            self.model = self.model.without_exemplars()
+            # The detectors' vectors are another encoder's now; the round refits them before saving.
+            self.model = self.model.with_heads_alone()
 
-    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
-        return self.scorer(examples, labels=self.labels, k=self.settings.k)
+    def finish_round(self, remember: Sequence[str]) -> None:
+        self.remember, model = remember, self.model
+        if self.encoder.network.is_training and self.settings.exemplars_in_rounds:
+            rescaled = dict.fromkeys(model.uses.keys() & model.detectors.labels, HeadUse.RESCALE)
+            self.model = replace(model, uses={**model.uses, **rescaled})
 
-    def _exercises(self, examples: Sequence[Example]) -> list[Exercise]:
-        """The examples that say something about triggers, each with its targets."""
-        records = [from_doc(example.reference) for example in examples]
-        if not self.model.says.keys() >= set(trigger_types(records)):
-            self.prepare_heads(records, [example.predicted for example in examples])
-        return [
-            self._exercise(record, example.predicted)
-            for record, example in zip(
-                self.checked(records, self.model.labels), examples, strict=True
-            )
-            if record.is_informative and len(example.predicted)
-        ]
+    def _training_records(self, round: Round) -> list[Record]:
+        return [*(from_doc(example.reference) for example in self.replayed), *round.records]
 
-    def _exercise(self, record: Record, doc: Doc) -> Exercise:
-        record = self.teacher.complete(record) if self.teacher else record
-        labels, patterns = tuple(self.model.says), self.model.patterns
-        key = (record.text, *map(tuple, (record.triggers, record.rejected)), record.checked)
-        if (exercise := self._prepared.get((key, labels, patterns))) is None:
-            candidates = self.candidates(doc[:])
-            targets = make_targets(record, candidates, labels, patterns)
-            exercise = self._prepared[key, labels, patterns] = Exercise(record, candidates, targets)
-        return exercise
-
-    def _loss(self, exercise: Exercise, output: Output) -> Tensor:
-        loss = self.loss(output, exercise.targets, self.settings.alpha)
-        if self.teacher:
-            loss = loss + self.teacher.loss(exercise.record, output, list(self.model.says))
-        return loss
+    def _encode(self, passages: Iterable[Span]) -> Iterator[tuple[list[Candidates], Tensor]]:
+        """Chunks of passages: their candidates, and the vectors of all their tokens."""
+        for chunk in batch_by_length(passages, CHUNK_TOKENS):
+            with torch.no_grad():
+                states = self.encoder.encode(chunk)
+            yield [self.candidates(passage) for passage in chunk], states
 
     def _decode(self, candidates: Candidates, scored: Scores, model: TriggerModel) -> Results:
         spans, passage, labels = candidates.spans, candidates.passage, model.labels

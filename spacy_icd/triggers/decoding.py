@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .candidates import Spans
-
-# A type is accepted beside its rivals only if its log-odds reach this share of their best.
-RIVAL_SHARE = 0.6
+from .constants import RIVAL_SHARE
 
 
 class Choice(NamedTuple):
@@ -53,7 +51,7 @@ def accept(
         types = types[np.argsort(-scores[row, types], kind="stable")]
         odds = (_log_odds(scores[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
         to_beat = (odds * rivals[np.ix_(types, types)]).max(1)
-        choices += [_choice(scores, row, one) for one in types[odds >= RIVAL_SHARE * to_beat]]
+        choices += [_choice(scores, row, column) for column in types[odds >= RIVAL_SHARE * to_beat]]
     return choices
 
 

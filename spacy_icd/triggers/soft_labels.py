@@ -9,8 +9,7 @@ import numpy as np
 from ..data.records import Record
 from ..storage.checksums import digest
 from .candidates import Candidates, Placement, Shape
-
-DISCOUNT = 0.5
+from .constants import SOFT_LABEL_DISCOUNT
 
 
 class Targets(NamedTuple):
@@ -37,9 +36,9 @@ def soft_labels(
     overlap = candidates.overlap(trigger)
     rows = np.flatnonzero(overlap)
     starts, ends = candidates.offsets
-    integrity = np.where(candidates.spans.shapes[rows] == Shape.WORD, 1, DISCOUNT)
+    integrity = np.where(candidates.spans.shapes[rows] == Shape.WORD, 1, SOFT_LABEL_DISCOUNT)
     seen = [tag_pattern(candidates, starts[row], ends[row]) for row in rows]
-    plausibility = [1 if one is None or one in patterns else DISCOUNT for one in seen]
+    plausibility = [1 if tags is None or tags in patterns else SOFT_LABEL_DISCOUNT for tags in seen]
     # The marked span is right even where the word source disagrees.
     return rows, np.where(overlap[rows] == 1, 1, overlap[rows] * integrity * plausibility)
 

@@ -13,6 +13,7 @@ from helpers import (
     icd,
     icd_error,
     record,
+    replayed,
     run_project,
     sample,
     sentence_f1,
@@ -83,10 +84,10 @@ def test_the_workflow_trains_it_alone_from_types(encoder, tmp_path):
     output = run_project("classifier", output=tmp_path, encoder=encoder, lang="zh")
     assert "draft" not in output
     nlp = spacy.load(tmp_path / "classifier" / "model-best")
-    assert nlp.pipe_names == ["icd_encoder", "event_classifier"]
+    assert nlp.pipe_names == ["icd_encoder", "examples", "event_classifier"]
     f1 = sentence_f1(nlp, spacy_icd.read(SAMPLE / "zh" / "dev.jsonl"))
     assert f1 > 60 and f"Sentence F1 on dev: {f1:.1f}" in output
-    assert len(classifier(nlp).memory) == 12
+    assert len(replayed(nlp)) in range(6, 13)
 
 
 def test_a_text_has_several_types_or_none_and_each_its_best_sentence(nlp):

@@ -111,7 +111,8 @@ def test_teach_adds_a_recommender_to_a_pipeline_with_none_of_ours(encoder, tmp_p
     icd(*command)
     doc = spacy.load(tmp_path)(HIRE)
     assert events(doc) == [("hired", "Hire")] and [one.text for one in doc.ents] == ["bank"]
-    assert "has its own encoder" in icd_error(*command)
+    icd("teach", tmp_path, "--encoder", encoder, "--output", tmp_path)
+    assert events(spacy.load(tmp_path)(HIRE)) == [("hired", "Hire")]
 
 
 def test_a_pipeline_that_finds_nothing_is_flagged(trained, tmp_path):

@@ -9,9 +9,10 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 
 import spacy_icd
+from spacy_icd.components.names import COMPONENTS
 from spacy_icd.data.records import Record
 from spacy_icd.encoder.layers import Layers
-from spacy_icd.pipelines import COMPONENTS, known_types, our_components
+from spacy_icd.pipelines import known_types, our_components
 from spacy_icd.training.corpus import make_example
 
 TEXTS = [one.text for one in sample(3, "test")]
@@ -74,7 +75,7 @@ def test_forget_and_relabel_reach_every_component(pipeline):
     expected = {"Job", *types} - {"Hire", "Layoff", "Recall"}
     for component in our_components(pipeline).values():
         assert set(component.labels) == expected
-        assert {name for one in component.memory for name in one.types} <= expected
+        assert set(component.examples.store.types) == expected
     assert any("Job" in key and score > 0 for key, score in behaviour(pipeline).items())
 
 

@@ -10,8 +10,9 @@ from spacy.tokens import DocBin
 
 import spacy_icd
 from spacy_icd.data import formats
-from spacy_icd.data.labels import infer_checked, name_words
+from spacy_icd.data.labels import infer_checked
 from spacy_icd.data.records import Record, parse_records
+from spacy_icd.data.types import name_words
 
 FIRED = {"type": "Dismiss", "start": 5, "end": 10, "trigger": "fired"}
 TEXT = "Acme fired Lee."

@@ -9,6 +9,7 @@ import processes
 import pytest
 import spacy
 from helpers import (
+    SAMPLE,
     behaviour,
     events,
     f1,
@@ -21,13 +22,14 @@ from helpers import (
     same,
     sample,
     sample_path,
+    store,
     write_lines,
 )
 
 import spacy_icd
 from spacy_icd.deploy.optimizing import Search, Trial, Variant, best_of
 from spacy_icd.encoder import precision
-from spacy_icd.pipelines import building, extras, streaming
+from spacy_icd.pipelines import extras, predicting, streaming
 
 TEXTS = [one.text for one in sample(3, "test")]
 
@@ -45,12 +47,20 @@ def test_optimize_prints_the_trade_off_and_saves_an_ordinary_pipeline(final, tmp
     assert f1(spacy.load(tmp_path), sample(3, "test")) > 60
 
 
-def test_optimize_refuses_data_that_refitting_would_lose_by(final, tmp_path):
-    assert "no example of Cyberattack" in icd_error(
-        "optimize", final, sample_path(2, "test"), "-o", tmp_path
+def test_fewer_layers_keep_what_was_taught_and_learn_nothing_from_the_data(final):
+    nlp = spacy.load(final)
+    lighter = Search(nlp, sample(1, "test"), "data").build(Variant("float32", 1, True))
+    assert store(lighter).examples.keys() == store(nlp).examples.keys()
+    assert f1(lighter, sample(3)) > 90
+
+
+@pytest.mark.usefixtures("steady_clock")
+def test_a_pipeline_without_its_examples_keeps_its_layers(final, tmp_path):
+    spacy.load(final).to_disk(tmp_path / "bare", exclude=["examples"])
+    output = icd(
+        "optimize", tmp_path / "bare", SAMPLE / "en", "-o", tmp_path / "out", "--max-drop", "50"
     )
-    part = write_lines(tmp_path / "part.jsonl", [*sample(1)[::4], *sample(2), *sample(3)])
-    assert "is a part of" in icd_error("optimize", final, part, "-o", tmp_path / "out")
+    assert "keep its layers" in output and "Saved int8 with 2 layers" in output
 
 
 def test_no_variant_is_timed_on_a_cache(nlp, tmp_path):
@@ -92,14 +102,14 @@ def test_a_lighter_pipeline_saves_small_runs_anywhere_and_learns(
 
 
 def until_killed(command):
-    streaming.BATCH_CHARACTERS, run = 500, building._results
+    streaming.BATCH_CHARACTERS, run = 500, predicting._results
 
     def results(nlp, records):
         if records[0]["id"] > 20:
             os.kill(os.getpid(), signal.SIGKILL)
         return run(nlp, records)
 
-    building._results = results
+    predicting._results = results
     icd(*command)
 
 
@@ -126,10 +136,10 @@ def test_predict_goes_on_after_a_kill_with_no_line_lost_or_doubled(final, tmp_pa
 ON_RAY = """
 import os, pathlib, signal, sys, spacy
 from spacy_icd import pipelines, read
-from spacy_icd.pipelines import building, streaming
+from spacy_icd.pipelines import predicting, streaming
 streaming.BATCH_CHARACTERS = 500
 nlp, records, mark = spacy.load(sys.argv[1]), read(sys.argv[2]), pathlib.Path(sys.argv[3])
-run = building._results
+run = predicting._results
 
 def dying_once(nlp, batch):
     if batch[0].text != records[0].text and not mark.exists():
@@ -138,7 +148,7 @@ def dying_once(nlp, batch):
     return run(nlp, batch)
 
 here = list(pipelines.predict(nlp, records))
-building._results = dying_once
+predicting._results = dying_once
 assert list(pipelines.predict(nlp, records, "local")) == here and len(here) == len(records)
 """
 

@@ -58,7 +58,7 @@ def test_a_detector_added_later_knows_what_the_recommender_was_taught(blank):
     nlp = blank()
     spacy_icd.teach(nlp, sample(1))
     spacy_icd.add_to(nlp, components=["novelty_detector"])
-    assert nlp.get_pipe("novelty_detector").fit.labels == ["Acquisition", "Hire"]
+    assert nlp.get_pipe("novelty_detector").fitted.labels == ["Acquisition", "Hire"]
     assert nlp("The bank hired an auditor.")._.novelty.label == "Hire"
 
 

@@ -151,7 +151,7 @@ def test_a_round_with_a_file_cut_short_is_trained_again(encoder, tmp_path):
     command = ["rounds", CONFIG, data, "-o", tmp_path / "out", "--lang", "en", "--encoder", encoder]
     command += ["--training.max_epochs", "1"]
     icd(*command)
-    for name in ("round.json", "model/trigger_recommender/heads.safetensors"):
+    for name in ("round.json", "model/trigger_recommender/arrays.safetensors"):
         file = tmp_path / "out" / "round-1" / name
         file.write_bytes(file.read_bytes()[:20])
         assert "Skipping" not in icd(*command)

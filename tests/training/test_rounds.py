@@ -19,11 +19,13 @@ from helpers import (
     icd_error,
     recommender,
     record,
+    replayed,
     same,
     sample,
     sample_path,
     sentence_f1,
     spacy_cli,
+    store,
     unchecked,
     write_lines,
 )
@@ -78,8 +80,9 @@ def test_the_workflow_trains_every_round_and_reports(trained):
     nlp = spacy.load(trained / "model-final")
     assert nlp.config["system"]["seed"] == 3
     assert f1(nlp, sample(3, "test")) == rounds[2]["all"]["f1"]
-    kept_for = [name for one in recommender(nlp).memory for name in one["kept_for"]]
-    assert sorted(kept_for) == sorted(recommender(nlp).labels * 2)
+    assert len(store(nlp).examples) == sum(len(sample(number)) for number in (1, 2, 3))
+    assert len(replayed(nlp)) <= 2 * 6
+    assert {name for one in replayed(nlp) for name in one.types} == set(recommender(nlp).labels)
 
 
 def test_only_what_changed_is_trained_again(command, data, tmp_path):
@@ -159,7 +162,8 @@ def test_plain_spacy_train_grows_a_sourced_pipeline(encoder, tmp_path):
     assert recommender(nlp).labels == ("Hire", "Acquisition", "Layoff", "Recall")
     assert min(f1(nlp, sample(1)), f1(nlp, sample(2))) > 90
     assert min(sentence_f1(nlp, sample(1)), sentence_f1(nlp, sample(2))) > 70
-    assert {name for one in recommender(nlp).memory for name in one.types} >= {"Hire", "Recall"}
+    assert {name for one in replayed(nlp) for name in one.types} >= {"Hire", "Recall"}
+    assert not {"auditor", "workers"}.intersection(spacy.load(nlp.path).vocab.strings)
 
 
 def test_replay_and_distillation_keep_the_heads_from_forgetting(train, data, tmp_path):
@@ -232,8 +236,7 @@ def test_exemplars_are_refitted_when_the_encoder_trains_again(train, data, tmp_p
     nlp = train(data, *QUICK, *always, f"{ENCODER}.rate_scale", "1.0")
     first, second = weights(tmp_path / "out", 1), weights(tmp_path / "out", 2)
     assert changed_layers(first, second) == {"embeddings", "0", "1"}
-    assert f1(nlp, recommender(nlp).memory) > 90
-    assert len(recommender(nlp).model.exemplars.lessons) <= len(sample(2)) + 4
+    assert min(f1(nlp, sample(1)), f1(nlp, sample(2))) > 90
 
 
 @pytest.fixture
@@ -281,3 +284,41 @@ def test_update_works_on_a_loaded_pipeline(trained):
     assert losses[-1]["trigger_recommender"] < losses[0]["trigger_recommender"]
     assert nlp(fired.text).cats["Dismiss"] > 0.5 and sentence_f1(nlp, sample(1)) > 85
     assert ("fired", "Dismiss") in events(nlp(fired.text)) and f1(nlp, sample(1)) > 85
+
+
+def test_forget_reaches_the_cache_and_the_saved_rounds(train, data, tmp_path):
+    secret = record("Zorblatt hired an auditor.", Hire="hired")
+    write_lines(data / "round-1.train.jsonl", [*sample(1), secret])
+    train(data, *QUICK)
+    output, final = tmp_path / "out", tmp_path / "out" / "model-final"
+
+    def holders():
+        return [
+            one for one in output.rglob("*") if one.is_file() and b"Zorblatt" in one.read_bytes()
+        ]
+
+    assert len(holders()) == 3 and (output / "cache.sqlite").exists()
+    said = icd(
+        "teach", final, write_lines(tmp_path / "secret.jsonl", [secret]), "--forget", "-o", final
+    )
+    assert holders() == [] and not (output / "cache.sqlite").exists() and "round-1" in said
+
+
+def test_pipes_train_and_ship_under_any_names(train, encoder, data, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("icd_encoder", "vectors_of", config={"model": {"name": encoder}}).initialize()
+    nlp.add_pipe("trigger_recommender", "triggers")
+    spacy_icd.teach(nlp, sample(3))
+    nlp.to_disk(tmp_path / "base")
+    after = train(data, *QUICK, "--base", tmp_path / "base")
+    assert after.get_pipe("triggers").model.is_trained and f1(after, sample(2)) > 90
+    assert "Built" in icd("package", after.path, "-o", tmp_path, "--name", "a", "--version", "1")
+
+
+def test_a_round_on_a_base_without_examples_keeps_its_types(train, nlp, tmp_path):
+    nlp.to_disk(tmp_path / "base", exclude=["examples"])
+    write_lines(tmp_path / "later" / "round-1.train.jsonl", unchecked(sample(3)))
+    after = train(tmp_path / "later", "--base", tmp_path / "base")
+    assert (
+        f1(after, sample(2, "test")) >= f1(nlp, sample(2, "test")) - 2 and f1(after, sample(3)) > 90
+    )

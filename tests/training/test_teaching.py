@@ -1,9 +1,21 @@
 import pytest
 import spacy
-from helpers import behaviour, events, f1, recommender, record, same, sample, unchecked
+from helpers import (
+    behaviour,
+    events,
+    f1,
+    record,
+    replayed,
+    results,
+    same,
+    sample,
+    store,
+    unchecked,
+)
 
 import spacy_icd
-from spacy_icd.triggers.exemplars import fitting, store
+from spacy_icd.components.names import COMPONENTS
+from spacy_icd.triggers.exemplars import fitting
 
 LAID_OFF = [
     record(f"The {who} laid off staff.", Layoff="laid")
@@ -12,7 +24,7 @@ LAID_OFF = [
 
 
 def memory(nlp):
-    return [one.text for one in recommender(nlp).memory]
+    return [one.text for one in replayed(nlp)]
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
@@ -91,7 +103,7 @@ def test_a_later_version_of_a_text_overrules_the_earlier_until_it_is_forgotten(b
     spacy_icd.teach(nlp, [record(text, Hire="fired")])
     spacy_icd.teach(nlp, [record(text, Dismiss="fired")])
     assert events(nlp(text)) == [("fired", "Dismiss")]
-    assert [one.types for one in recommender(nlp).memory] == [{"Dismiss"}]
+    assert [one.types for one in replayed(nlp)] == [{"Dismiss"}]
     spacy_icd.forget(nlp, [record(text, Dismiss="fired")])
     assert events(nlp(text)) == [("fired", "Hire")]
 
@@ -146,18 +158,18 @@ def test_the_order_of_types_doesnt_matter(blank):
 def test_relabel_renames_merges_and_removes(source, nlp, trained, tmp_path):
     nlp = nlp if source == "taught" else spacy.load(trained / "model-final")
     before = behaviour(nlp)
-    spacy_icd.relabel(nlp, {"Hire": "Recall", "Recall": "Hire"})
-    swap = {"Hire": "Recall", "Recall": "Hire"}
-    assert behaviour(nlp) == same({(*k[:-1], swap.get(k[-1], k[-1])): v for k, v in before.items()})
+    for name in ("Recall", "Hire"):
+        spacy_icd.relabel(nlp, {"Hire": "Recall", "Recall": "Hire"})
+        assert events(nlp("The bank appointed an auditor.")) == [("appointed", name)]
+    assert behaviour(nlp) == same(before, 0.01)
 
-    report = spacy_icd.relabel(nlp, {"Recall": "Staff", "Layoff": "Staff", "Acquisition": None})
-    assert (report.added, set(report.removed)) == (["Staff"], {"Recall", "Layoff", "Acquisition"})
+    report = spacy_icd.relabel(nlp, {"Hire": "Staff", "Layoff": "Staff", "Acquisition": None})
+    assert (report.added, set(report.removed)) == (["Staff"], {"Hire", "Layoff", "Acquisition"})
     nlp.to_disk(tmp_path)
     nlp = spacy.load(tmp_path)
     doc = nlp("It hired a chief, acquired a rival and laid off staff.")
     assert events(doc) == [("hired", "Staff"), ("laid off", "Staff")]
-    assert sum("Staff" in one["kept_for"] for one in recommender(nlp).memory) == 2
-    assert not any("Acquisition" in one.types for one in recommender(nlp).memory)
+    assert "Staff" in store(nlp).types and "Acquisition" not in store(nlp).types
 
 
 @pytest.mark.parametrize(
@@ -171,14 +183,16 @@ def test_relabel_renames_merges_and_removes(source, nlp, trained, tmp_path):
         (spacy_icd.teach, [record("a", hire="a")], "only in letter case"),
         (spacy_icd.forget, [sample(1)[0], {}], "record 2"),
         (spacy_icd.relabel, {"Hire": "A", "Absent": "B"}, "doesn't know"),
+        (spacy_icd.teach, [record("a", **{"Lay off": "a"})], "differs from 'Layoff'"),
+        (spacy_icd.relabel, {"Layoff": "hire"}, "differs from 'Hire'"),
         (spacy_icd.relabel, {"Hire": ""}, "must be a name"),
     ],
 )
 def test_a_failed_call_changes_nothing(nlp, call, data, message):
-    before = recommender(nlp).to_bytes()
+    before = nlp.to_bytes(exclude=["icd_encoder"])
     with pytest.raises(ValueError, match=message):
         call(nlp, data)
-    assert sorted(recommender(nlp).to_bytes()) == sorted(before)
+    assert nlp.to_bytes(exclude=["icd_encoder"]) == before
 
 
 def test_what_isnt_learned_as_given_is_reported(nlp):
@@ -200,7 +214,7 @@ def test_what_isnt_learned_as_given_is_reported(nlp):
         "record 4: the trigger 'took it all the way to': not learned, since its length, 6, is over "
         "max_length = 5",
         "record 5: skipped, since it is unlabelled",
-        "record 6: the Hire event is skipped, since it has no trigger",
+        "record 6: the Hire event has no trigger, so only its text is kept",
     ]
     assert report.types["Lawsuit"].triggers == 3
     assert events(nlp("The bank hired an auditor.")) == before
@@ -221,16 +235,6 @@ def test_the_report_names_confused_types(nlp):
     assert "confused with Hire" in str(report)
 
 
-def test_the_store_is_pruned_to_its_limit_without_changing_scores(nlp, blank, monkeypatch):
-    unpruned = recommender(nlp).model.exemplars.n_bytes
-    monkeypatch.setattr(store, "MAX_BYTES", 0)
-    small = blank()
-    for number in (1, 2):
-        report = spacy_icd.teach(small, sample(number))
-    assert report.stored_bytes < unpruned
-    assert behaviour(small) == same(behaviour(nlp))
-
-
 def test_memory_keeps_sentences_and_not_documents(blank):
     document = record("The board met. It hired an auditor. Shares rose.", Hire="hired")
     nlp, forgetful = blank(), blank(memory_size=0)
@@ -239,3 +243,64 @@ def test_memory_keeps_sentences_and_not_documents(blank):
     assert (memory(nlp), memory(forgetful)) == (["It hired an auditor."], [])
     spacy_icd.forget(nlp, [document])
     assert memory(nlp) == []
+
+
+def test_a_renamed_type_is_as_if_taught_under_its_new_name(blank):
+    renamed, direct = (blank(components=COMPONENTS) for _ in range(2))
+    for nlp, name in ((renamed, "3"), (direct, "Dismissed")):
+        spacy_icd.teach(nlp, [*sample(2), record("It fired Lee.", **{name: "fired"})])
+    spacy_icd.relabel(renamed, {"3": "Dismissed"})
+    texts = ["It dismissed Kim.", "The bank fired Kim."]
+    assert results(renamed.pipe(texts)) == same(results(direct.pipe(texts)))
+
+
+def test_renaming_another_type_keeps_a_rejection_beside_an_event_of_its_type(blank):
+    nlp, text = blank(components=COMPONENTS), "It hired a chief and appointed a van."
+    both = record(text, Hire="hired") | {"rejected": [{"type": "Hire", "trigger": "appointed"}]}
+    for records in (sample(1), [both]):
+        spacy_icd.teach(nlp, records)
+    before = nlp("It appointed a van.").cats["Hire"]
+    spacy_icd.relabel(nlp, {"Acquisition": "Purchase"})
+    assert nlp("It appointed a van.").cats["Hire"] == pytest.approx(before, abs=1e-3)
+    assert events(nlp(text)) == [("hired", "Hire")]
+
+
+def test_the_report_says_when_the_examples_are_predictions(nlp):
+    guess = spacy_icd.to_record(nlp("The bank hired an auditor."))
+    assert "look like predictions" in str(spacy_icd.teach(nlp, [guess]))
+
+
+def test_the_report_names_the_accepted_events_that_an_example_overrules(nlp):
+    text = "It hired a chief, acquired a rival and laid off staff."
+    marked = record(text, Layoff="laid off") | {"checked_types": ["Hire", "Layoff"]}
+    report = spacy_icd.teach(nlp, [marked])
+    assert report.overruled == ["record 1: 'hired' is not Hire"] and "'hired' is not" in str(report)
+
+
+def test_a_component_that_is_added_later_is_fitted_from_the_store(nlp, blank, tmp_path):
+    nlp.to_disk(tmp_path)
+    later, always = (
+        spacy_icd.add_to(spacy.load(tmp_path), components=COMPONENTS),
+        blank(components=COMPONENTS),
+    )
+    for number in (1, 2):
+        spacy_icd.teach(always, sample(number))
+    assert behaviour(later) == same(behaviour(always), 0.01)
+
+
+def test_other_layers_are_fitted_from_the_store_and_a_failed_move_changes_nothing(
+    nlp, encoder, tmp_path
+):
+    nlp.add_pipe("sentencizer")
+    names, before, layers = nlp.pipe_names, behaviour(nlp), {"icd_encoder": {"layers": [3, 4]}}
+    with pytest.raises(ValueError, match="can't load the encoder"):
+        spacy_icd.add_to(nlp, tmp_path / "absent")
+    assert behaviour(nlp) == before
+    spacy_icd.add_to(nlp, config=layers).to_disk(tmp_path)
+    direct = spacy_icd.blank("en", encoder, config=layers)
+    for number in (1, 2):
+        spacy_icd.teach(direct, sample(number))
+    assert nlp.pipe_names == names and behaviour(nlp) != same(before)
+    assert behaviour(spacy.load(tmp_path)) == same(behaviour(direct), 0.01)
+    with pytest.raises(ValueError, match="doesn't have the examples"):
+        spacy_icd.add_to(spacy.load(tmp_path, exclude=["examples"]), encoder)

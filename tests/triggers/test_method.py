@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from spacy_icd.data.records import Trigger
 from spacy_icd.text.sentences import split_sentences
 from spacy_icd.text.words import default_words
-from spacy_icd.training import memory
-from spacy_icd.triggers import losses
+from spacy_icd.triggers import losses, replay
 from spacy_icd.triggers.candidates import Candidates, Spans
 from spacy_icd.triggers.decoding import accept, suggest
-from spacy_icd.triggers.exemplars import expansions, lessons, svm
+from spacy_icd.triggers.exemplars import expansions, svm
+from spacy_icd.triggers.exemplars.rows import make_rows, vectors_of
 from spacy_icd.triggers.heads import Output
 from spacy_icd.triggers.soft_labels import soft_labels, tag_pattern
 
@@ -65,8 +65,8 @@ def test_losses_and_joint_confidence():
 
 def test_replay_takes_the_most_typical_and_the_least_certain():
     points = [(0.0, 0.9), (4.0, 0.8), (9.0, 0.1)]
-    samples = [memory.Sample(i, torch.tensor([x]), gap) for i, (x, gap) in enumerate(points)]
-    assert [strategy(samples)[0].record for strategy in memory.strategies()] == [1, 2]
+    samples = [replay.Sample(i, torch.tensor([x]), gap) for i, (x, gap) in enumerate(points)]
+    assert [strategy(samples)[0].record for strategy in replay.strategies()] == [1, 2]
 
 
 @given(st.integers(0, 10**6), st.integers(1, 5))
@@ -138,11 +138,11 @@ def test_sentences_cover_any_text_and_candidates_stay_in_theirs(lang, text):
 @given(st.integers(0, 1_000))
 def test_the_shortcut_is_exact_wherever_a_margin_matters_and_never_too_low(seed):
     generator = torch.Generator().manual_seed(seed)
-    rows = lessons.make_rows(torch.randn(300, 12, generator=generator))
+    rows = make_rows(torch.randn(300, 12, generator=generator))
     weights = torch.randn(2, 30, generator=generator) / 3 - 0.1
     weights[:, 0] = 2
     types = [expansions.Expansion(rows[i * 30 :][:30], weights[i]) for i in range(2)]
-    quick = expansions.Panel(types).margins(lessons.vectors_of(rows), expansions.priors_of(rows))
+    quick = expansions.Expansions(types).margins(vectors_of(rows), expansions.priors_of(rows))
     full = torch.stack([one.margins(rows) for one in types], 1)
     matters = quick >= expansions.EXACT_FROM
     assert matters.any()

@@ -66,7 +66,13 @@ def test_other_annotations_stay_as_they_were(encoder):
     before = nlp(text).to_json()
     spacy_icd.teach(spacy_icd.add_to(spacy_icd.add_to(nlp, encoder)), sample(1))
     doc = nlp(text)
-    assert nlp.pipe_names == ["sentencizer", "entity_ruler", "icd_encoder", "trigger_recommender"]
+    assert nlp.pipe_names == [
+        "sentencizer",
+        "entity_ruler",
+        "icd_encoder",
+        "examples",
+        "trigger_recommender",
+    ]
     assert {key: value for key, value in doc.to_json().items() if key != "spans"} == before
     assert events(doc) == [("hired", "Hire")] and not doc.user_data
 
@@ -82,7 +88,7 @@ def test_a_failed_add_to_leaves_the_pipeline_as_it_was(tmp_path):
 
 def test_newer_and_damaged_pipelines_are_refused(nlp, tmp_path):
     nlp.to_disk(tmp_path)
-    file = tmp_path / "trigger_recommender" / "exemplars.safetensors"
+    file = tmp_path / "trigger_recommender" / "arrays.safetensors"
     file.write_bytes(file.read_bytes()[:-100])
     with pytest.raises(ValueError, match="damaged or incomplete"):
         spacy.load(tmp_path)

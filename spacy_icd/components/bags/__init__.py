@@ -1,1 +1,1 @@
-"""Texts as unordered word vectors: what the classifier and the novelty detector learn from."""
+"""Texts as bags of word vectors: what the classifier and the novelty detector learn from."""

@@ -1,134 +1,79 @@
-"""What is kept of one labelled text: its words' vectors in no order, and no text."""
+"""An example as its words' vectors, and which of the words are marked."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
+from spacy.tokens import Doc
 from torch import Tensor
 
-from ...data.labels import merged_names
-from ...data.records import Record, Trigger
+from ...data.examples import Example
+from ...data.records import Trigger
+from ...encoder.component import Encoder
 from ...encoder.vectors import quantize, unit_vectors
 from ...storage.checksums import digest
-from .reading import Words
-
-Places = Mapping[str, frozenset[int]]
-
-
-@dataclass(frozen=True)
-class Marks:
-    """One version of a text's labels. Words are named by their keys."""
-
-    # For each type that the text has, its triggers' words; none if nobody marked them.
-    types: Places
-    rejected: Places
-    checked: frozenset[str]
-    # The types that the pipeline had wrong on this text when it was taught.
-    corrects: frozenset[str] = frozenset()
-
-    def says_the_same(self, other: Marks) -> bool:
-        return self.types == other.types and self.rejected == other.rejected
-
-    def over(self, older: Marks) -> Marks:
-        """The older version speaks only for types and words that this one leaves alone."""
-        taken = frozenset().union(*self.types.values())
-        standing = {
-            name: words
-            for name, words in older.types.items()
-            if name not in self.checked
-            and not (words and words <= taken | self.rejected.get(name, frozenset()))
-        }
-        rejected = {
-            name: (words | self.rejected.get(name, words)) - self.types.get(name, frozenset())
-            for name, words in {**self.rejected, **older.rejected}.items()
-        }
-        checked = older.checked | self.checked
-        return Marks({**standing, **self.types}, rejected, checked, older.corrects | self.corrects)
-
-    def relabelled(self, sources: Mapping[str, Collection[str]]) -> Marks:
-        """Under new names, each standing for some old ones."""
-
-        def joined(places: Places) -> dict[str, frozenset[int]]:
-            return {
-                new: frozenset().union(*(places.get(old, ()) for old in olds))
-                for new, olds in sources.items()
-                if not places.keys().isdisjoint(olds)
-            }
-
-        types = joined(self.types)
-        rejected = {name: own for name, own in joined(self.rejected).items() if name not in types}
-        checked = merged_names(self.checked, self.types, sources)
-        corrects = (new for new, olds in sources.items() if not self.corrects.isdisjoint(olds))
-        return Marks(types, rejected, frozenset(checked), frozenset(corrects))
+from ..reader import Reader
+from .reading import words_by_sentence
 
 
 @dataclass(frozen=True, eq=False)
 class Bag:
-    text: int
-    keys: np.ndarray
+    text: int  # A hash, or 0 if the bag stands for no text.
     codes: np.ndarray  # The words' vectors, as bytes.
     is_common: np.ndarray
     mean_code: np.ndarray
-    versions: tuple[Marks, ...]
+    # For each type that the text has, which words are its triggers; none if nobody marked them.
+    types: Mapping[str, np.ndarray]
+    rejected: Mapping[str, np.ndarray]
+    looked_for: frozenset[str] = frozenset()
+    batch: int = 0
 
-    @cached_property
-    def marks(self) -> Marks:
-        marks, *later = self.versions
-        for version in later:
-            marks = version.over(marks)
-        return marks
+    @classmethod
+    def of_vectors(cls, vectors: Tensor, label: str | None = None) -> Bag:
+        """One trigger of the type or, without a type, words that are none."""
+        size, mean = len(vectors), quantize(vectors.mean(0, keepdim=True))[0]
+        types = {label: np.ones(size, bool)} if label else {}
+        return cls(0, quantize(vectors), np.zeros(size, bool), mean, types, {})
 
     @property
     def vectors(self) -> Tensor:
         return unit_vectors(self.codes)
 
-    def among(self, keys: Collection[int]) -> np.ndarray:
-        return np.fromiter((key in keys for key in self.keys.tolist()), bool, len(self.keys))
 
-    def keeping(self, wanted: np.ndarray) -> Bag:
-        """With only these words and those that any version names."""
-        places = (one for each in self.versions for one in (each.types, each.rejected))
-        keep = wanted | self.among({key for one in places for own in one.values() for key in own})
-        return replace(
-            self, keys=self.keys[keep], codes=self.codes[keep], is_common=self.is_common[keep]
-        )
+def bags_of(examples: Sequence[Example], reader: Reader) -> list[Bag]:
+    """A text with no word has no bag."""
+    return list(filter(None, reader.derive(Bag, examples, partial(_make_bag, reader.encoder))))
 
 
-def make_marks(record: Record, sentences: Sequence[Words]) -> Marks:
-    def places(triggers: Sequence[Trigger]) -> dict[str, frozenset[int]]:
-        found: dict[str, frozenset[int]] = {}
+def _make_bag(encoder: Encoder, example: Example, doc: Doc, states: Tensor) -> Bag | None:
+    sentences = words_by_sentence(encoder, doc, states)
+    if not (texts := [text for words in sentences for text in words.texts]):
+        return None
+
+    def places(triggers: Sequence[Trigger]) -> dict[str, np.ndarray]:
+        found: dict[str, np.ndarray] = {}
         for start, end, name in triggers:
-            starts = np.concatenate([one.starts[one.within(start, end)] for one in sentences])
-            found[name] = found.get(name, frozenset()).union(_keys(record, starts).tolist())
+            within = np.concatenate([words.within(start, end) for words in sentences])
+            found[name] = within | found.get(name, False)
         return found
 
-    types = dict.fromkeys(sorted(record.types), frozenset[int]()) | places(record.triggers)
-    return Marks(types, places(record.rejected), record.looked_for)
-
-
-def make_bag(record: Record, sentences: Sequence[Words]) -> Bag | None:
-    """None if the text has no word."""
-    if not any(one.texts for one in sentences):
-        return None
-    keys = _keys(record, np.concatenate([one.starts for one in sentences]))
-    marks = make_marks(record, sentences)
-    vectors = torch.cat([one.vectors for one in sentences])
-    order = keys.argsort()
-    is_common = np.concatenate([one.is_common for one in sentences])[order]
-    mean = quantize(vectors.mean(0, keepdim=True))[0]
-    bag = Bag(digest(record.text), keys[order], quantize(vectors)[order], is_common, mean, (marks,))
-    # Numbers and addresses are the most private words, and the least use.
-    is_plain = np.array([_is_plain(text) for one in sentences for text in one.texts])
-    return bag.keeping(is_plain[order]) if is_plain.any() else bag
-
-
-def _keys(record: Record, starts: np.ndarray) -> np.ndarray:
-    # Keyed by the text itself and sorted by that, the words no longer spell it out.
-    secret = digest("words", record.text)
-    return np.array([digest(secret, start) for start in starts.tolist()], np.int64)
-
-
-def _is_plain(word: str) -> bool:
-    return not any(letter.isdigit() or letter in "@/" for letter in word)
+    types = dict.fromkeys(sorted(example.types), np.zeros(len(texts), bool)) | places(
+        example.triggers
+    )
+    rejected = places(example.rejected)
+    # Numbers and addresses are of no use, unless they are marked or are all that there is.
+    is_plain = np.array([not any(c.isdigit() or c in "@/" for c in text) for text in texts])
+    keep = np.any([is_plain | ~is_plain.any(), *types.values(), *rejected.values()], axis=0)
+    vectors = torch.cat([words.vectors for words in sentences])
+    return Bag(
+        digest(example.text),
+        quantize(vectors)[keep],
+        np.concatenate([words.is_common for words in sentences])[keep],
+        quantize(vectors.mean(0, keepdim=True))[0],
+        {name: own[keep] for name, own in types.items()},
+        {name: own[keep] for name, own in rejected.items()},
+        example.looked_for,
+        example.batch,
+    )

@@ -13,7 +13,7 @@ from ...data.batching import batch_by_length
 from ...encoder.component import Encoder
 from ...encoder.pooling import Pooling
 from ...text.normalising import Units
-from ...text.sentences import CHUNK_TOKENS, by_sentence, token_offsets
+from ...text.sentences import CHUNK_TOKENS, by_sentence, split_sentences, token_offsets
 from ...text.words import default_words, normalised_words, stop_word_test
 
 
@@ -57,9 +57,10 @@ def map_sentences[Result](
     return by_sentence(docs, results, encoder.normalises)
 
 
-def read_documents(encoder: Encoder, docs: Iterable[Doc]) -> Iterator[list[Words]]:
-    for batch in batch_by_length(docs, 8 * CHUNK_TOKENS):
-        yield from map_sentences(encoder, batch, list)
+def words_by_sentence(encoder: Encoder, doc: Doc, states: Tensor) -> list[Words]:
+    """Of a Doc whose tokens are encoded already."""
+    sentences = split_sentences(doc, encoder.normalises)
+    return [_words(encoder, own, states[own.start : own.end]) for own in sentences]
 
 
 def _words(encoder: Encoder, sentence: Span, states: Tensor) -> Words:

@@ -10,6 +10,7 @@ from ... import pipelines
 from ...data import formats
 from ...data.labels import require_labels
 from ...data.records import Record, parse_records
+from ...training.auditing import audit_records
 from ..session import Session
 
 Texts = Annotated[list[str | dict[str, Any]], Body(embed=True)]
@@ -44,9 +45,10 @@ def api_routes(session: Session) -> APIRouter:
         """Save examples. They are learned in the background, before the next prediction."""
         parsed, components = parse_records(records), pipelines.our_components(worker.model.nlp)
         require_labels(parsed, "the examples", pipelines.needs_triggers(components))
-        workspace.add("api", parsed)
+        workspace.add("api", parsed, worker.model.base.examples.__contains__)
         worker.wake()
-        return {"model_version": session.model_version}
+        notes = audit_records(parsed, pipelines.needs_triggers(components))
+        return {"model_version": session.model_version, "notes": list(notes)}
 
     @router.post("/texts")
     def add_texts(texts: Texts) -> dict[str, int]:

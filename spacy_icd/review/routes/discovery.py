@@ -18,7 +18,7 @@ def discovery_routes(session: Session) -> APIRouter:
     router, workspace, worker = APIRouter(prefix="/api"), session.workspace, session.worker
     progress: dict[str, Any] = {"done": 0, "total": 0, "clusters": None, "problem": None}
 
-    def errand() -> Iterator[None]:
+    def background_job() -> Iterator[None]:
         nlp = worker.model.nlp
         detector = search.detector_of(nlp)
         found: list[Any] = []
@@ -38,14 +38,14 @@ def discovery_routes(session: Session) -> APIRouter:
 
     @router.post("/discovery")
     def start() -> dict[str, Any]:
-        if not worker.errand:
+        if not worker.background_job:
             progress.update(done=0, total=0, clusters=None, problem=None)
-            worker.errand = errand()
+            worker.background_job = background_job()
             worker.wake()
         return state()
 
     @router.get("/discovery")
     def state() -> dict[str, Any]:
-        return {"is_running": worker.errand is not None, **progress}
+        return {"is_running": worker.background_job is not None, **progress}
 
     return router

@@ -9,8 +9,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 from spacy.util import minibatch
 
-from ...components.names import RECOMMENDER
-from ...pipelines import find_pipe
+from ...components.base import components_of
+from ...components.reader import Reader
+from ...pipelines import known_types
 from ...training.report import describe_types
 from ..session import Session
 
@@ -22,8 +23,8 @@ def type_routes(session: Session) -> APIRouter:
     router, workspace, worker = APIRouter(prefix="/api"), session.workspace, session.worker
 
     def described() -> list[dict[str, Any]]:
-        model = find_pipe(worker.model.nlp, RECOMMENDER).model
-        reports = describe_types(model, model.exemplars.labels)
+        nlp, reader = worker.model.nlp, Reader(worker.model.nlp, worker.model.encoder)
+        reports = describe_types(components_of(nlp), known_types(nlp), reader)
         outcomes = defaultdict(list)
         for (own,) in workspace.database.rows("SELECT outcomes FROM reviews ORDER BY id"):
             for name, was_first in json.loads(own):

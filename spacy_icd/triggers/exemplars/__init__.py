@@ -1,6 +1,6 @@
-"""Teaching without training: span vectors are kept, and each type gets a small detector.
+"""Teaching without training: each type gets a kernel support vector machine on span vectors.
 
-`lessons` turns a record into rows of evidence, and `screening` picks the rows that matter to a
-type. `svm` and `detector` fit one type on them, `calibration` sets its thresholds, and
-`expansions` scores. `store` holds it all, and has `fitting` keep the detectors true to the lessons.
+`labelling` turns an example into `rows`, and `screening` finds a type's hard negatives. `svm` and
+`detector` fit one type, `calibration` sets its thresholds, and `expansions` scores. `detectors`
+holds all types, and `fitting` keeps them true to the store. `publishing` makes them fit to ship.
 """

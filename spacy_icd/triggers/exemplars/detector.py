@@ -1,108 +1,151 @@
 """One type's detector, fitted in two stages so that most teaching leaves it untouched.
 
-A draft is fitted on the type's own texts. Rows of other texts join only if the draft gets them
-wrong, and the final weights are fitted on those and the draft's rows.
+The first stage is fitted on the type's own texts. Rows of other texts join only if it gets them
+wrong, and the final weights are fitted on those and the first stage's rows.
 """
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...encoder.pooling import members
-from ..candidates import Spans
+from ..constants import CORRECTION_SLACK, MANY_WEAK_ROWS, MAX_OTHER_ROWS, SLACKS
 from . import svm
 from .calibration import HeldOut
 from .expansions import Expansion, priors_of
-from .lessons import Role, concatenate, select, vectors_of
+from .rows import Role, concatenate, select, vectors_of
 from .screening import Misses
 
-# The share of its strength that a span keeps under a stronger one, by its Shape.
-SHADE = torch.tensor([1, 0.5, 0.25, 0.15])
-# How cheaply a row may miss its target, by its Role.
-SLACK = np.array([0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2], np.float32)
-CORRECTION_SLACK = 0.02
-MAX_OTHER_ROWS = 2_000
-MANY_FAINT_ROWS = 64
+
+class Inherited(NamedTuple):
+    """A detector whose examples the store doesn't have. Further examples start from it."""
+
+    rows: np.ndarray
+    held_out: HeldOut
+
+    @classmethod
+    def of(cls, expansion: Expansion, held_out: HeldOut) -> Inherited:
+        rows = expansion.support.rows.copy()
+        rows["inherited"] = expansion.support.weights.numpy()
+        return cls(rows, held_out)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Inherited]) -> Inherited:
+        """Each part's expansion is near 0 at the others' triggers, so their sum finds them all."""
+        held_out = max((part.held_out for part in parts), key=lambda own: own.n_triggers)
+        n_triggers = sum(part.held_out.n_triggers for part in parts)
+        rows = concatenate([part.rows for part in parts])
+        return cls(rows, replace(held_out, n_triggers=n_triggers)) if parts[1:] else parts[0]
+
+    def without(self, texts: Collection[int]) -> Inherited | None:
+        """Refitted on the rows of the other texts. None if no trigger is left."""
+        if not (is_gone := np.isin(self.rows["text"], list(texts))).any():
+            return self
+        rows = select(self.rows, ~is_gone)
+        if not (n_triggers := int((rows["role"] == Role.MARKED).sum())):
+            return None
+        rows["inherited"] = 0
+        expansion = Expansion(rows, _solve(rows, np.ones(len(rows), bool)))
+        return Inherited.of(expansion, replace(self.held_out, n_triggers=n_triggers))
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
     own_texts: tuple[int, ...]
-    draft: Expansion
+    first_stage: Expansion
     misses: Misses
     final: Expansion
     held_out: HeldOut
+    inherited: Inherited | None = None
+
+    @classmethod
+    def inheriting(cls, inherited: Inherited) -> Detector:
+        rows = inherited.rows
+        expansion = Expansion(rows, torch.from_numpy(rows["inherited"].copy()))
+        return cls(
+            (), expansion, Misses(rows[:0], rows[:0]), expansion, inherited.held_out, inherited
+        )
 
     @property
     def triggers(self) -> np.ndarray:
-        return select(self.draft.rows, self.draft.rows["role"] == Role.MARKED)
+        return select(self.first_stage.rows, self.first_stage.rows["role"] == Role.MARKED)
 
     def strengths(self, margins: Tensor) -> Tensor:
         return (margins + 1) / self.held_out.scale
 
 
-def explain_away(strengths: Tensor, spans: Spans) -> Tensor:
-    """Weaken the spans that owe their strength to a stronger one that they overlap.
-
-    Otherwise a trigger's runners-up would all be that trigger with a neighbour stuck to it.
-    """
-    owners, tokens = members(spans.starts, spans.ends)
-    best = strengths.amax(1).clamp(min=0)
-    by_token = torch.zeros(spans.ends.max(initial=0)).scatter_reduce(
-        0, tokens, best[owners], "amax"
+def fit_first_stage(rows: np.ndarray, is_partial: bool, near: Detector | None = None) -> Expansion:
+    """On part of a type's texts it keeps every row, as further triggers will lift them."""
+    weights = _solve(
+        rows, np.isin(rows["span"], near.first_stage.support.rows["span"] if near else [])
     )
-    is_shaded = best < best.scatter_reduce(0, owners, by_token[tokens], "amax")
-    factors = torch.where(is_shaded, SHADE[spans.shapes], 1)
-    return strengths.minimum(strengths * factors[:, None])
-
-
-def fit_draft(rows: np.ndarray, is_partial: bool, near: Detector | None = None) -> Expansion:
-    """A draft on part of a type's texts keeps every row, as further triggers will lift them."""
-    likely = np.isin(rows["span"], near.draft.support.rows["span"] if near else [])
-    weights = svm.solve(_problem(rows), torch.from_numpy(likely))
-    keep = (weights != 0).numpy() | _is_positive(rows) | is_partial
+    keep = (
+        (weights != 0).numpy()
+        | (rows["role"] >= Role.MARKED)
+        | (rows["inherited"] != 0)
+        | is_partial
+    )
     return Expansion(select(rows, keep), weights[torch.from_numpy(keep)])
 
 
 def fit_detector(
-    own_texts: tuple[int, ...], draft: Expansion, misses: Misses, near: Detector | None = None
+    own_texts: tuple[int, ...],
+    first_stage: Expansion,
+    misses: Misses,
+    inherited: Inherited | None,
+    near: Detector | None = None,
 ) -> Detector:
     """`near` is an earlier fit of the type. It saves time, and doesn't change the result."""
     others = _used(misses)
-    if near and near.draft is draft and _keys(others) == _keys(_used(near.misses)):
+    if near and near.first_stage is first_stage and _keys(others) == _keys(_used(near.misses)):
         return replace(near, misses=misses)
-    rows = concatenate([draft.rows, others])
-    problem = _problem(rows)
-    is_own = np.arange(len(rows)) < len(draft.rows)
-    likely = np.isin(rows["span"], (near.final if near else draft.support).rows["span"])
-    weights = svm.solve(problem, torch.from_numpy(likely)) if len(others) else draft.weights
-    texts = torch.from_numpy(rows["text"].copy())
-    margins = (priors_of(rows) + svm.held_out(problem, weights, texts)).numpy()
-    held_out = HeldOut.measure(margins, rows["role"], is_own, len(own_texts))
-    return Detector(own_texts, draft, misses, Expansion(rows, weights).support, held_out)
+    rows = concatenate([first_stage.rows, others])
+    likely = np.isin(rows["span"], (near.final if near else first_stage.support).rows["span"])
+    weights = _solve(rows, likely) if len(others) else first_stage.weights
+    if inherited:
+        held_out = inherited.held_out
+    else:
+        left_out = svm.held_out(_problem(rows), weights, torch.from_numpy(rows["text"].copy()))
+        is_own = np.arange(len(rows)) < len(first_stage.rows)
+        margins = (priors_of(rows) + left_out).numpy()
+        held_out = HeldOut.measure(margins, rows["role"], is_own, max(1, len(own_texts)))
+    final = Expansion(rows, weights).support
+    return Detector(own_texts, first_stage, misses, final, held_out, inherited)
 
 
 def _used(misses: Misses) -> np.ndarray:
-    """The newest rows: rejections first, and faint ones last.
+    """The newest rows. If they are too many, rejections are kept first and weak negatives last.
 
-    Every example that is checked for all types gives most of them a faint row. So once they are
-    many, their number is rounded down, and the type is refitted only as it grows by a quarter.
+    Every example that is checked for all types gives most of them a weak negative. So once those
+    are many, their number is rounded down, and the type is refitted only as it grows by a quarter.
     """
-    hard, faint = misses
-    step = 1 if len(faint) < MANY_FAINT_ROWS else 1 << len(faint).bit_length() - 3
+    hard, weak = misses
+    step = 1 if len(weak) < MANY_WEAK_ROWS else 1 << len(weak).bit_length() - 3
     ranked = select(hard, np.argsort(hard["role"] == Role.REJECTED, kind="stable"))
-    return concatenate([faint[: len(faint) // step * step], ranked])[-MAX_OTHER_ROWS:]
+    return concatenate([weak[: len(weak) // step * step], ranked])[-MAX_OTHER_ROWS:]
 
 
-def _keys(rows: np.ndarray) -> tuple[bytes, bytes]:
-    return rows["span"].tobytes(), rows["role"].tobytes()
+def _keys(rows: np.ndarray) -> tuple[bytes, ...]:
+    return tuple(rows[name].tobytes() for name in ("span", "role", "chosen"))
+
+
+def _solve(rows: np.ndarray, likely: np.ndarray) -> Tensor:
+    added = svm.solve(_problem(rows), torch.from_numpy(likely))
+    return added + torch.from_numpy(rows["inherited"].copy())
 
 
 def _problem(rows: np.ndarray) -> svm.Problem:
-    signs = _signs(rows)
-    return svm.Problem(vectors_of(rows), signs, signs - priors_of(rows), _slack(rows))
+    """New rows are fitted to what the inherited weights leave. Old rows hold their margins."""
+    vectors, inherited = vectors_of(rows), torch.from_numpy(rows["inherited"].copy())
+    signs = torch.from_numpy(rows["role"] >= Role.MARKED).float() * 2 - 1
+    targets = signs - priors_of(rows)
+    if (is_inherited := inherited != 0).any():
+        targets -= svm.expand(vectors, vectors[is_inherited], inherited[is_inherited])
+        targets[is_inherited] = 0
+    return svm.Problem(vectors, signs, targets, _slack(rows))
 
 
 def _slack(rows: np.ndarray) -> Tensor:
@@ -120,15 +163,7 @@ def _slack(rows: np.ndarray) -> Tensor:
     is_moved = is_passed_over & (roles == Role.NEAR)
     is_reclaimed = rows["chosen"] & np.isin(words, words[roles == Role.UNMARKED])
     is_firm = (roles == Role.MARKED) & (is_reclaimed | np.isin(texts, texts[is_moved]))
-    slack = SLACK[roles]
+    slack = np.array(SLACKS, np.float32)[roles]
     slack[is_moved | is_firm] = CORRECTION_SLACK
-    slack[is_passed_over & (roles == Role.OTHER_TYPE)] = SLACK[Role.REJECTED]
+    slack[is_passed_over & (roles == Role.OTHER_TYPE)] = SLACKS[Role.REJECTED]
     return torch.from_numpy(slack)
-
-
-def _is_positive(rows: np.ndarray) -> np.ndarray:
-    return rows["role"] >= Role.MARKED
-
-
-def _signs(rows: np.ndarray) -> Tensor:
-    return torch.from_numpy(_is_positive(rows)).float() * 2 - 1

@@ -13,20 +13,24 @@ import torch
 from torch import Tensor
 
 from ...data.batching import batch_by_length
+from ..constants import PRIOR_MARGINS
 from . import svm
-from .lessons import select, vectors_of
+from .rows import select, vectors_of
 
-# A span's margin before any evidence, by its Shape. Triggers are fitted to 1, the rest to -1.
-PRIORS = torch.tensor([-1.1, -1.45, -1.45, -1.7])
+PRIORS = torch.tensor(PRIOR_MARGINS)
 # Margins are exact from here up, which is well below anything that is suggested or learned from.
 EXACT_FROM = -0.95
 _COLUMNS = 1_024
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Expansion:
+    """A span's margin is its prior plus the weighted sum of its kernel values with these rows."""
+
     rows: np.ndarray
     weights: Tensor
+    # The form that is shipped, once it has been worked out.
+    published: Expansion | None = None
 
     @cached_property
     def vectors(self) -> Tensor:
@@ -59,12 +63,12 @@ class Expansion:
         return priors_of(rows) + svm.expand(vectors_of(rows), self.vectors, self.weights)
 
 
-class Panel:
+class Expansions:
     """Several types' expansions, side by side."""
 
     def __init__(self, expansions: Iterable[Expansion]) -> None:
         self.expansions = list(expansions)
-        bounds = (one.bound for one in self.expansions)
+        bounds = (expansion.bound for expansion in self.expansions)
         self._blocks = [
             (torch.cat([vectors for vectors, _ in block]), [weights for _, weights in block])
             for block in batch_by_length(bounds, _COLUMNS, lambda bound: len(bound[1]))
@@ -83,9 +87,9 @@ class Panel:
         margins = torch.stack(columns) + priors
         is_open = margins >= EXACT_FROM
         for number in is_open.any(1).nonzero()[:, 0].tolist():
-            rows, one = is_open[number], self.expansions[number]
+            rows, expansion = is_open[number], self.expansions[number]
             margins[number, rows] = priors[rows] + svm.expand(
-                vectors[rows], one.vectors, one.weights
+                vectors[rows], expansion.vectors, expansion.weights
             )
         return margins.T.contiguous()
 

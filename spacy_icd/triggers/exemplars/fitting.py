@@ -1,68 +1,150 @@
-"""Keep each type's detector the fit of its lessons, with as little work as a change allows."""
+"""Keep each type's detector the fit of the store, with as little work as a change allows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from .detector import Detector, fit_detector, fit_draft
-from .lessons import Lesson, Role, Texts, concatenate, evidence, select
+from ...data.changes import Change
+from ...data.examples import Example
+from ...storage.checksums import digest
+from ..constants import MAX_OWN_TEXTS
+from .detector import Detector, Inherited, fit_detector, fit_first_stage
+from .detectors import Detectors
+from .labelling import LabelledSpans
+from .rows import concatenate, select
 from .screening import Misses, screen
 
-MAX_OWN_TEXTS = 200
 
+@dataclass(frozen=True)
+class Fitting:
+    """One change of the store."""
 
-def own_texts(label: str, texts: Texts) -> tuple[int, ...]:
-    """The texts that the type's draft is fitted on."""
+    change: Change
+    # Whether the detectors learn from an example at all.
+    is_used: Callable[[Example], bool]
+    spans_of: Callable[[Sequence[Example]], list[LabelledSpans]]
+    # For each type, the rows that it has before any example.
+    seeds_of: Callable[[Sequence[str]], list[np.ndarray]]
 
-    def has_trigger(versions: Sequence[Lesson]) -> bool:
-        if len(versions) == 1:
-            return versions[0].marks(label)
-        return any((rows["role"] == Role.MARKED).any() for rows in evidence(versions, label))
+    def __call__(self, old: Detectors) -> Detectors:
+        change, inherited = self.change, self._inherited(old)
+        labels = list(dict.fromkeys([*change.renaming.groups(old.labels), *change.after.types]))
+        earlier = {name: own for name, own in old.by_type.items() if change.renaming(name) == name}
+        changed = set(map(digest, change.texts))
+        kept, to_revise, to_fit = {}, {}, []
+        for label in labels:
+            detector = earlier.get(label)
+            if not detector or detector.inherited is not inherited.get(label):
+                to_fit.append(label)
+            elif label not in change.affected:
+                kept[label] = detector
+            elif label in change.marked or not changed.isdisjoint(detector.own_texts):
+                to_fit.append(label)
+            else:
+                to_revise[label] = detector
+        own = self._own_texts(to_fit)
+        for label in to_fit:
+            # A rejection, or one more text than a first stage takes, leaves that stage as it is.
+            keys, detector = tuple(spans.text for spans in own[label]), earlier.get(label)
+            if (
+                detector
+                and (detector.own_texts, label in change.redefined) == (keys, False)
+                and detector.inherited is inherited.get(label)
+                and changed.isdisjoint(keys)
+            ):
+                to_revise[label] = detector
+                del own[label]
+        found = kept | self._revise(to_revise, changed) | self._fit(own, inherited, earlier)
+        return Detectors({label: found[label] for label in labels if label in found})
 
-    return tuple(islice((key for key in texts if has_trigger(texts[key])), MAX_OWN_TEXTS))
+    def _inherited(self, old: Detectors) -> dict[str, Inherited]:
+        """Under the new names, and without the texts that were forgotten or checked anew."""
+        change = self.change
+        parts = {name: own.inherited for name, own in old.by_type.items() if own.inherited}
+        forgotten = set(map(digest, change.forgotten))
+        relabelled = {digest(new.text): new.checked for new in change.examples} if parts else {}
+        found = {}
+        for label, names in change.renaming.groups(parts).items():
+            gone = forgotten.union(key for key, checked in relabelled.items() if label in checked)
+            if rest := Inherited.merged([parts[name] for name in names]).without(gone):
+                found[label] = rest
+        return found
 
+    def _own_texts(self, labels: Sequence[str]) -> dict[str, list[LabelledSpans]]:
+        """The texts that each type's first stage is fitted on."""
 
-def fit_types(
-    own: Mapping[str, tuple[int, ...]],
-    texts: Texts,
-    names: Mapping[str, np.ndarray],
-    earlier: Mapping[str, Detector],
-) -> dict[str, Detector]:
-    """New detectors for the types that have any own texts."""
-    drafts = {}
-    for label, keys in own.items():
-        if keys:
-            parts = [rows for key in keys for rows in evidence(texts[key], label)]
-            rows = concatenate([names[label], *parts])
-            drafts[label] = fit_draft(rows, len(keys) == MAX_OWN_TEXTS, earlier.get(label))
-    misses = screen(drafts, texts, {label: set(keys) for label, keys in own.items()})
-    return {
-        label: fit_detector(own[label], draft, misses[label], earlier.get(label))
-        for label, draft in drafts.items()
-    }
+        def first_examples(label: str) -> list[Example]:
+            having = filter(self.is_used, self.change.after.by_type.get(label, ()))
+            located = (own for own in having if any(mark.type == label for mark in own.triggers))
+            return list(islice(located, MAX_OWN_TEXTS))
 
+        examples = {label: first_examples(label) for label in labels}
+        # All at once, so that they are encoded in few batches.
+        self.spans_of([example for own in examples.values() for example in own])
+        return {
+            label: [spans for spans in self.spans_of(own) if spans.marks(label)]
+            for label, own in examples.items()
+        }
 
-def revise_types(
-    detectors: Mapping[str, Detector], changes: Texts, texts: Texts
-) -> dict[str, Detector]:
-    """Follow changes to texts that aren't the types' own, which leave their drafts as they are."""
-    drafts = {label: one.draft for label, one in detectors.items()}
-    added = screen(drafts, changes, dict.fromkeys(drafts, ()))
-    changed = np.array(list(changes), np.int64)
-    places = {key: place for place, key in enumerate(texts)}
+    def _fit(
+        self,
+        own: Mapping[str, Sequence[LabelledSpans]],
+        inherited: Mapping[str, Inherited],
+        earlier: Mapping[str, Detector],
+    ) -> dict[str, Detector]:
+        fresh = [label for label, texts in own.items() if texts and label not in inherited]
+        starts = dict(zip(fresh, self.seeds_of(fresh), strict=True))
+        starts |= {label: inherited[label].rows for label in own if label in inherited}
+        stages = {
+            label: fit_first_stage(
+                concatenate([start, *(spans.evidence(label) for spans in own[label])]),
+                len(own[label]) == MAX_OWN_TEXTS,
+                earlier.get(label),
+            )
+            for label, start in starts.items()
+        }
+        keys = {label: tuple(spans.text for spans in own[label]) for label in stages}
+        others = self.concerning(self.change.after, stages.keys())
+        misses = screen(stages, others, {label: set(texts) for label, texts in keys.items()})
+        return {
+            label: fit_detector(
+                keys[label], stage, misses[label], inherited.get(label), earlier.get(label)
+            )
+            for label, stage in stages.items()
+        }
 
-    def updated(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        is_stale = np.isin(old["text"], changed)
-        if not len(new) and not is_stale.any():
-            return old
-        rows = concatenate([select(old, ~is_stale), new])
-        order = np.argsort([places[key] for key in rows["text"].tolist()], kind="stable")
-        return select(rows, order)
+    def _revise(self, detectors: Mapping[str, Detector], changed: set[int]) -> dict[str, Detector]:
+        """Follow changes to texts that aren't the types' own."""
+        stages = {label: detector.first_stage for label, detector in detectors.items()}
+        texts = self.concerning(self.change.examples, stages.keys())
+        added, stale = (
+            screen(stages, texts, dict.fromkeys(stages, ())),
+            np.fromiter(changed, np.int64),
+        )
 
-    revised = dict(detectors)
-    for label, one in detectors.items():
-        misses = Misses(*map(updated, one.misses, added[label], strict=False))
-        if misses.hard is not one.misses.hard or misses.faint is not one.misses.faint:
-            revised[label] = fit_detector(one.own_texts, one.draft, misses, one)
-    return revised
+        def updated(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+            is_stale = np.isin(old["text"], stale)
+            if not len(new) and not is_stale.any():
+                return old
+            rows = concatenate([select(old, ~is_stale), new])
+            return select(rows, rows["order"].argsort(kind="stable"))
+
+        revised = dict(detectors)
+        for label, old in detectors.items():
+            misses = Misses(*map(updated, old.misses, added[label], strict=True))
+            if misses.hard is not old.misses.hard or misses.weak is not old.misses.weak:
+                revised[label] = fit_detector(
+                    old.own_texts, old.first_stage, misses, old.inherited, old
+                )
+        return revised
+
+    def concerning(
+        self, examples: Iterable[Example], labels: Collection[str]
+    ) -> list[LabelledSpans]:
+        names = set(labels)
+        relevant = [
+            own for own in examples if self.is_used(own) and not names.isdisjoint(own.concerned)
+        ]
+        return self.spans_of(sorted(relevant, key=lambda example: example.place))

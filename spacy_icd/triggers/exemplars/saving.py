@@ -1,109 +1,90 @@
-"""Exemplars as JSON and safetensors. Each vector is written once, however many types use it."""
+"""Detectors as a state to save: whole beside the examples, or only as they are shipped."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save_file
 
+from ...components.concealing import Concealer
 from .calibration import HeldOut
-from .detector import Detector
+from .detector import Detector, Inherited
+from .detectors import Detectors
 from .expansions import Expansion
-from .lessons import Lesson, concatenate, row_type, select
+from .publishing import publish
+from .rows import concatenate, row_type
 from .screening import Misses
-from .store import Exemplars
-
-FILE = "exemplars.safetensors"
 
 
-def write_exemplars(store: Exemplars, folder: Path) -> dict[str, Any] | None:
-    lessons = store.lessons
-    if not lessons:
-        return None
-    rows = concatenate([*(lesson.rows for lesson in lessons), *store.names.values()])
-    arrays = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
-    for number, one in enumerate(store.detectors.values()):
-        for part, used in (
-            ("draft", one.draft.rows),
-            ("hard", one.misses.hard),
-            ("faint", one.misses.faint),
-            ("final", one.final.rows),
-        ):
-            arrays[f"{number}.{part}.span"] = used["span"].copy()
-            arrays[f"{number}.{part}.role"] = used["role"].copy()
-        arrays[f"{number}.draft.weights"] = one.draft.weights.numpy()
-        arrays[f"{number}.final.weights"] = one.final.weights.numpy()
-    save_file(arrays, folder / FILE)
-
-    # Most lessons share their sets of types with many others.
-    sets = list(dict.fromkeys(one for each in lessons for one in (each.checked, each.ruled_out)))
-    numbers = {one: number for number, one in enumerate(sets)}
+def public_state(detectors: Detectors, conceal: Concealer) -> dict[str, Any]:
+    published = [publish(detector.final, conceal) for detector in detectors.by_type.values()]
+    held_out = [detector.held_out for detector in detectors.by_type.values()]
+    inherited = list(map(Inherited.of, published, held_out, strict=True))
     return {
-        "type_sets": [sorted(one) for one in sets],
-        "lessons": [
-            {
-                "text": lesson.text,
-                "n_rows": len(lesson.rows),
-                "roles": lesson.roles,
-                "checked": numbers[lesson.checked],
-                "ruled_out": numbers[lesson.ruled_out],
-            }
-            for lesson in lessons
-        ],
-        "names": list(store.names),
-        "detectors": {
-            label: {"own_texts": one.own_texts, "held_out": asdict(one.held_out)}
-            for label, one in store.detectors.items()
-        },
+        "held_out": dict(zip(detectors.labels, map(asdict, held_out), strict=True)),
+        "rows": pack([part.rows for part in inherited]),
     }
 
 
-def read_exemplars(state: dict[str, Any] | None, folder: Path) -> Exemplars:
-    if state is None:
-        return Exemplars()
-    arrays = load_file(folder / FILE)
-    rows = np.empty(len(arrays["vector"]), row_type(arrays["vector"].shape[1]))
-    for name in rows.dtype.names or ():
-        rows[name] = arrays[name]
-
-    sizes = [*(one["n_rows"] for one in state["lessons"]), *(1 for _ in state["names"])]
-    parts = iter(np.split(rows, np.cumsum(sizes)[:-1]))
-    sets = list(map(frozenset, state["type_sets"]))
-    texts: dict[int, tuple[Lesson, ...]] = {}
-    for one in state["lessons"]:
-        roles = {
-            label: {int(span): role for span, role in own.items()}
-            for label, own in one["roles"].items()
+def from_public_state(state: Mapping[str, Any]) -> Detectors:
+    pairs = zip(state["held_out"].items(), unpack(state["rows"]), strict=True)
+    return Detectors(
+        {
+            label: Detector.inheriting(Inherited(rows, HeldOut(**held_out)))
+            for (label, held_out), rows in pairs
         }
-        lesson = Lesson(
-            one["text"], next(parts), roles, sets[one["checked"]], sets[one["ruled_out"]]
+    )
+
+
+def private_state(detectors: Detectors) -> dict[str, Any]:
+    rows, described = [], {}
+    for label, own in detectors.by_type.items():
+        inherited = own.inherited.rows if own.inherited else own.final.rows[:0]
+        rows += [own.first_stage.rows, *own.misses, own.final.rows, inherited]
+        described[label] = {
+            "own_texts": own.own_texts,
+            "weights": [own.first_stage.weights.numpy(), own.final.weights.numpy()],
+            "held_out": asdict(own.held_out),
+        }
+    return {"detectors": described, "rows": pack(rows)}
+
+
+def from_private_state(state: Mapping[str, Any], public: Detectors) -> Detectors:
+    """`public` has the same detectors as they are shipped, so that they needn't be worked out."""
+    rows, by_type = iter(unpack(state["rows"])), {}
+    for label, own in state["detectors"].items():
+        first, hard, weak, final, inherited = (next(rows) for _ in range(5))
+        first_weights, final_weights = map(torch.tensor, own["weights"])
+        held_out = HeldOut(**own["held_out"])
+        by_type[label] = Detector(
+            tuple(own["own_texts"]),
+            Expansion(first, first_weights),
+            Misses(hard, weak),
+            Expansion(final, final_weights, public.by_type[label].final),
+            held_out,
+            Inherited(inherited, held_out) if len(inherited) else None,
         )
-        texts[lesson.text] = (*texts.get(lesson.text, ()), lesson)
-    names = dict(zip(state["names"], parts, strict=True))
+    return Detectors(by_type)
 
-    places = {span: place for place, span in enumerate(rows["span"].tolist())}
 
-    def used(prefix: str) -> np.ndarray:
-        if prefix.endswith("faint") and f"{prefix}.span" not in arrays:
-            return rows[:0]  # Release 0.1.0 kept faint rows among the hard ones.
-        spans = arrays[f"{prefix}.span"].tolist()
-        found = select(rows, np.array([places[span] for span in spans], np.int64))
-        found["role"] = arrays[f"{prefix}.role"]
-        return found
+def pack(parts: Sequence[np.ndarray]) -> dict[str, Any] | None:
+    """Each vector is written once, however many types use it."""
+    if not parts:
+        return None
+    spans = np.concatenate([part["span"] for part in parts])
+    _, firsts, numbers = np.unique(spans, return_index=True, return_inverse=True)
+    rows = concatenate(parts)
+    fields = {name: rows[name] for name in rows.dtype.names or () if name != "vector"}
+    sizes = list(map(len, parts))
+    return {"sizes": sizes, "fields": fields, "vectors": rows["vector"][firsts], "numbers": numbers}
 
-    def expansion(prefix: str) -> Expansion:
-        return Expansion(used(prefix), torch.tensor(arrays[f"{prefix}.weights"]))
 
-    detectors = {
-        label: Detector(
-            tuple(one["own_texts"]),
-            expansion(f"{number}.draft"),
-            Misses(used(f"{number}.hard"), used(f"{number}.faint")),
-            expansion(f"{number}.final"),
-            HeldOut(**one["held_out"]),
-        )
-        for number, (label, one) in enumerate(state["detectors"].items())
-    }
-    return Exemplars(texts, names, detectors)
+def unpack(packed: Mapping[str, Any] | None) -> list[np.ndarray]:
+    if packed is None:
+        return []
+    rows = np.zeros(len(packed["numbers"]), row_type(packed["vectors"].shape[1]))
+    rows["vector"] = packed["vectors"][packed["numbers"]]
+    for name, values in packed["fields"].items():
+        rows[name] = values
+    return np.split(rows, np.cumsum(packed["sizes"])[:-1])

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-SHARPNESS = 2.5
+from ..constants import KERNEL_SHARPNESS
+
 TOLERANCE = 1e-3
 _MAX_STEPS = 50
 
 
 class Problem(NamedTuple):
-    vectors: Tensor  # [rows, width], of unit length.
+    vectors: Tensor  # [rows, width]
     signs: Tensor  # 1 for a positive, -1 for a negative.
     targets: Tensor  # What the kernel expansion should reach, or pass in the sign's direction.
     slack: Tensor  # How cheaply each row may miss its target.
@@ -23,7 +24,7 @@ class Problem(NamedTuple):
 
 def kernel(cosines: Tensor) -> Tensor:
     """A Gaussian kernel on unit vectors; overwrites its argument."""
-    return cosines.sub_(1).mul_(SHARPNESS).exp_()
+    return cosines.sub_(1).mul_(KERNEL_SHARPNESS).exp_()
 
 
 def expand(vectors: Tensor, support: Tensor, weights: Tensor) -> Tensor:

@@ -1,0 +1,43 @@
+"""The recommender's constants that move results. Its settings are in the registry.
+
+Unless another origin is given, each was set by hand on dev seeds of DuEE, MAVEN and FewFC, with
+the default encoders.
+"""
+
+# The support vector machine.
+KERNEL_SHARPNESS = 2.5
+# A span's margin before any evidence, by its Shape. Triggers are fitted to 1, the rest to -1.
+PRIOR_MARGINS = (-1.1, -1.45, -1.45, -1.7)
+# How cheaply a row may miss its target, by its Role; and for a row that corrects earlier ones.
+SLACKS = (0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2)
+CORRECTION_SLACK = 0.02
+# A span counts as a near miss of a trigger from this intersection over union.
+NEAR_OVERLAP = 0.25
+# A row of another text joins a type's fit if the first stage misses its target by more than the
+# first of these. An unmarked one that misses by less than the second is only a weak negative.
+HARD_MISS, WEAK_MISS = 0.2, 0.5
+
+# Limits on the size of a fit, chosen for speed.
+MAX_OWN_TEXTS, MAX_OTHER_ROWS, MANY_WEAK_ROWS = 200, 2_000, 64
+
+# Scores. A span's strength is its margin above that of a negative, over its type's scale.
+THRESHOLD_STRENGTH, STEEPNESS = 0.65, 6.0
+# The scale follows the type's held-out strength, which starts at a prior worth so many examples.
+PRIOR_STRENGTH, PRIOR_EXAMPLES, SCALE_POWER = 0.8, 4, 0.4
+# Past this many texts the scale grows, by this power, since fewer triggers are unseen.
+MANY_TEXTS, MANY_TEXTS_POWER = 100, 0.2
+# The share of its strength that a span keeps when it overlaps a stronger one, by its Shape.
+OVERLAPPED_SHARES = (1, 0.5, 0.25, 0.15)
+# A type is accepted beside its rivals only if its log-odds reach this share of their best.
+RIVAL_SHARE = 0.6
+
+# The threshold for suggestions rises with the root of the noise: the number of unmarked words a
+# text that score in this range. Types share much of it, so it grows as a power of their number.
+NOISE_RANGE, NOISE_GROWTH = (0.12, 0.3), 0.4
+SUGGESTION_AT_UNIT_NOISE, SUGGESTION_RANGE = 0.116, (0.08, 0.3)
+
+# The heads. A soft label is discounted so for cutting a word, or for an unseen part of speech.
+SOFT_LABEL_DISCOUNT = 0.5  # From the ICD paper.
+MIN_JOINT_CONFIDENCE = 0.01
+# Between these cosines to a corrected span, the heads' score fades to nothing.
+VETO_RANGE = (0.8, 0.95)
