@@ -18,6 +18,9 @@ BATCH_PIECES = 1_024
 # All [UNK] pieces have much the same state. Mixed at this weight with a code for their characters,
 # different ones have a cosine of about 0.2, and the same ones still match.
 UNKNOWN_SHARE = 0.5
+# After a space, a first word gets the same pieces as anywhere else. The full stop takes the first
+# position, where RoBERTa's states are more like each other than like the same word's elsewhere.
+LEAD_IN = " . "
 
 Window = tuple[int, ...]
 
@@ -59,8 +62,8 @@ def cut_windows(
     units = [Units.find(sentence, normaliser) for sentence in sentences]
     rewrite = for_encoder if normaliser else MappedText.unchanged
     read = [rewrite(own.mapped.text) for own in units]
-    # With a space in front, a first word gets the same pieces as anywhere else.
-    texts = [f" {mapped.text}" for mapped in read]
+    lead = LEAD_IN if normaliser else " "
+    texts = [lead + mapped.text for mapped in read]
     encoded = tokenizer(
         texts,
         truncation=True,
@@ -82,7 +85,7 @@ def cut_windows(
     for owner, ids, spans in zip(
         owners, encoded["input_ids"], encoded["offset_mapping"], strict=True
     ):
-        piece, token = _links(np.array(spans).reshape(-1, 2) - 1, read[owner], units[owner])
+        piece, token = _links(np.array(spans).reshape(-1, 2) - len(lead), read[owner], units[owner])
         pieces.append(n_pieces + piece)
         tokens.append(first_tokens[owner] + token)
         if normaliser and unknown_id in ids:

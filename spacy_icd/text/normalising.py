@@ -27,7 +27,7 @@ _ENCLOSED = re.compile(
     rf"(?<!{_LETTER})(?:{'|'.join(_FEW_WORDS.join(map(re.escape, pair)) for pair in _PAIRS)})"
     rf"(?!{_LETTER})"
 )
-_OPENING_MARK = re.compile(rf"""(?<![^ "'(\[])["'(\[](?={_LETTER})""")
+_ATTACHED_MARK = re.compile(rf"""(?:(?<![^ "'(\[])'|["(\[{{<#–—,;:!?]|(?<=\.)\.)(?={_LETTER})""")
 
 
 class Normaliser:
@@ -76,7 +76,7 @@ def for_encoder(normalised: str) -> MappedText:
     if marks := [i for match in _ENCLOSED.finditer(text) for i in (match.start(), match.end() - 1)]:
         mapped = mapped.without(marks)
     # After a mark, a word would be cut into other pieces than after a space.
-    return mapped.sub(_OPENING_MARK, lambda match: f"{match[0]} ")
+    return mapped.sub(_ATTACHED_MARK, lambda match: f"{match[0]} ")
 
 
 class Units(NamedTuple):

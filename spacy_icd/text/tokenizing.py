@@ -9,15 +9,16 @@ from spacy.tokens import Doc
 
 from .cleaning import ENTITY, FOOTNOTE, LINK_END
 
-_INVISIBLE = r"[\x00-\x08\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffc\ufffd]+"
+_INVISIBLE = r"[\x00-\x08\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffc\ufffd]"
 _TAG = r"</?[a-zA-Z]\w*/?>"
 _WIDE_PUNCTUATION = r"[\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff5e]"
 _ANYWHERE = rf"{_TAG}|{ENTITY}|{_WIDE_PUNCTUATION}|~~|\*+"
 # spaCy cuts at white space first, so the last attribute of a tag is stuck to the next word.
-_PREFIX = rf"{_ANYWHERE}|{_INVISIBLE}|[\w-]+=[^<>]*>|[•◦▪‣]"
+_PREFIX = rf"{_ANYWHERE}|{_INVISIBLE}+|[\w-]+=[^<>]*>|[•◦▪‣]"
 # spaCy splits a full stop only from the letters that it knows.
-_ODD_LETTER = r"[\u0300-\u036f\u200b-\u200f\ufb00-\ufb06\uff10-\uff5a\U0001d400-\U0001d7ff¹²³⁰-⁹™]"
-_SUFFIX = rf"{_ANYWHERE}|{_INVISIBLE}|{FOOTNOTE}|{LINK_END}|(?<={_ODD_LETTER})\."
+_ODD_LETTER = r"[\u0300-\u036f\ufb00-\ufb06\uff10-\uff5a\U0001d400-\U0001d7ff¹²³⁰-⁹™]"
+_FULL_STOP = rf"(?<={_ODD_LETTER}|{_INVISIBLE})\."
+_SUFFIX = rf"{_ANYWHERE}|{_INVISIBLE}+|{FOOTNOTE}|{LINK_END}|{_FULL_STOP}"
 _DASH, _MARK = "[-–—/]", r"""["“”()\[\]*]"""
 _INFIX = (
     rf"{_ANYWHERE}|{FOOTNOTE}|[.,;:!?](?={_TAG}|{ENTITY})"

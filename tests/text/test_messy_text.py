@@ -159,3 +159,20 @@ def test_a_saved_pipeline_reads_text_as_it_did(taught, tmp_path):
     nlp.get_pipe("icd_encoder").normalises = False
     nlp.to_disk(tmp_path / "old")
     assert ("LAID\nOFF", "Cut") not in events(spacy.load(tmp_path / "old")(text))
+
+
+def test_the_default_encoder_finds_a_trigger_wherever_it_stands():
+    nlp = spacy_icd.blank("en")
+    texts = [
+        "The regulator fined the bank.",
+        "He was fined for speeding.",
+        "Police fined a driver.",
+    ]
+    spacy_icd.teach(nlp, [record(text, Fine="fined") for text in texts])
+    for text in (
+        "Fined twice by the council, the landlord sold up.",
+        "The landlord—fined by the council—sold up.",
+        'The council "fined" a landlord.',
+        "COUNCIL FINED A LANDLORD",
+    ):
+        assert [(word.lower(), name) for word, name in events(nlp(text))] == [("fined", "Fine")]
