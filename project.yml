@@ -31,6 +31,8 @@ vars:
   name: "events"
   version: "0.1.0"
   packages: "packages"
+  # "overwrite" also replaces outputs that someone else wrote or changed.
+  existing: "keep"
 
 assets:
   - dest: "assets/fewfc/train_base.json"
@@ -82,7 +84,7 @@ commands:
       - >-
         python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
         --lang '${vars.lang}' --encoder '${vars.encoder}' --components '${vars.components}'
-        --base '${vars.base}' --gpu-id '${vars.gpu_id}' ${vars.settings}
+        --base '${vars.base}' --gpu-id '${vars.gpu_id}' --${vars.existing} ${vars.settings}
 
   - name: "classifier"
     help: "Train the classifier alone, from train.jsonl and dev.jsonl in the data folder"
@@ -91,7 +93,7 @@ commands:
       - >-
         python -m spacy icd classifier '${vars.classifier_config}' '${vars.data}'
         --output '${vars.output}/classifier' --lang '${vars.lang}' --encoder '${vars.encoder}'
-        --gpu-id '${vars.gpu_id}' ${vars.settings}
+        --gpu-id '${vars.gpu_id}' --${vars.existing} ${vars.settings}
 
   - name: "discover"
     help: "Propose new types in unlabelled text"
@@ -100,9 +102,11 @@ commands:
       - &train_if_missing >-
         python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
         --lang '${vars.lang}' --encoder '${vars.encoder}' --unless '${vars.pipeline}'
+        --${vars.existing}
       - >-
         python -m spacy icd discover '${vars.pipeline}' '${vars.texts}'
         --output '${vars.output}/discovery'
+        --${vars.existing}
 
   - name: "review"
     help: "Review the pipeline's suggestions on the unlabelled text, in a page"
@@ -121,6 +125,7 @@ commands:
       - >-
         python -m spacy icd optimize '${vars.pipeline}' '${vars.labelled}'
         --output '${vars.output}/model-optimized' --max-drop '${vars.max_drop}'
+        --${vars.existing}
 
   - name: "package"
     help: "Build the pipeline's wheel and, in the plugin's own checkout, the plugin's"
@@ -129,3 +134,4 @@ commands:
       - >-
         python -m spacy icd package '${vars.pipeline}' --output '${vars.packages}'
         --name '${vars.name}' --version '${vars.version}' --plugin .
+        --${vars.existing}

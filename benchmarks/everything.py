@@ -108,7 +108,8 @@ def by_command(pipeline: Path, inputs: Sequence[Path], scratch: Path) -> None:
     for file in inputs:
         run("CLI", f"convert {file.stem}", *ICD, "convert", file, scratch / "converted.spacy")
         for name, output in (("predict", "out.jsonl"), ("discover", file.stem), ("teach", "out")):
-            run("CLI", f"{name} {file.stem}", *ICD, name, pipeline, file, "-o", scratch / output)
+            arguments = (name, pipeline, file, "-o", scratch / output, "--overwrite")
+            run("CLI", f"{name} {file.stem}", *ICD, *arguments)
 
 
 def over_http(pipeline: Path, inputs: Sequence[Path], scratch: Path) -> None:

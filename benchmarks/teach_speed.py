@@ -39,7 +39,7 @@ def time_command(pipeline: Path, records: Sequence[Record]) -> float:
     file = pipeline.with_suffix(".jsonl")
     formats.write(records, file)
     output = pipeline.with_suffix(".out")
-    return run_python(*ICD, "teach", pipeline, file, "--output", output).seconds
+    return run_python(*ICD, "teach", pipeline, file, "--output", output, "--overwrite").seconds
 
 
 def main() -> None:

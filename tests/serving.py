@@ -11,15 +11,18 @@ from spacy_icd.review.model import Model
 from spacy_icd.review.workspace import Workspace
 
 
-def _serve(folder, listener, token):
+def _serve(folder, listener, token, prepare):
+    if prepare:
+        prepare()
     with closing(Workspace(folder)) as workspace:
         server.serve(server.make_app(workspace, Model(workspace), token), listener)
 
 
 @contextmanager
-def serving(folder, token=None):
+def serving(folder, token=None, prepare=None):
+    """`prepare` runs first in the server's process."""
     with server.listen("127.0.0.1", 0, token) as listener:
-        process = context.Process(target=_serve, args=(folder, listener, token))
+        process = context.Process(target=_serve, args=(folder, listener, token, prepare))
         process.start()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     try:

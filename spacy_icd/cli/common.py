@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ..data.records import Record
 
 Pipeline = Annotated[str, Argument(help="A folder, an installed package or blank:LANG.")]
-From = Annotated[str | None, Option("--from", help="The input's format, if its file doesn't tell.")]
 To = Annotated[str | None, Option("--to", help="The output's format, if its name doesn't tell.")]
 Encoder = Annotated[
     str | None, Option(help="A Hugging Face name or folder, for a new pipeline or to move one.")
@@ -28,7 +27,7 @@ Gpu = Annotated[int, Option("--gpu-id", "-g", help="The GPU to use, or -1 for th
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster, or `local`.")]
 Lang = Annotated[str, Option(help="The texts' language.")]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace the output, whoever wrote or changed it.")
+    bool, Option("--overwrite/--keep", help="Replace an output that someone else wrote or changed.")
 ]
 
 
@@ -113,8 +112,3 @@ def plain_errors() -> Iterator[None]:
 def use_gpu(gpu_id: int) -> None:
     if gpu_id >= 0:
         require_gpu(gpu_id)
-
-
-def check_distinct(source: Path, output: Path) -> None:
-    if output.exists() and source.exists() and output.samefile(source):
-        raise ValueError(f"{output} is also the input, which would be lost. Name another file.")

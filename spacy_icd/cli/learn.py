@@ -9,17 +9,21 @@ from typer import Argument, Context, Option
 from .common import (
     Components,
     Encoder,
-    From,
     Gpu,
     Lang,
+    Overwrite,
     Pipeline,
+    Reading,
     plain_errors,
     split_names,
     use_gpu,
+    with_reading,
 )
 
 
+@with_reading
 def teach(
+    reading: Reading,
     pipeline: Pipeline,
     output: Annotated[Path, Option("--output", "-o", help="May be the pipeline's own folder.")],
     data: Annotated[Path | None, Argument(help="The examples.")] = None,
@@ -32,24 +36,27 @@ def teach(
     ] = None,
     encoder: Encoder = None,
     components: Components = None,
-    from_format: From = None,
+    overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
     """Add types or examples, take them back, or change types."""
     from .. import pipelines
-    from ..data import formats
-    from ..storage import atomic
+    from ..storage.outputs import guarded
     from ..training import teaching
 
-    with plain_errors(), atomic.claimed(output):
+    with plain_errors(), guarded(output, None, overwrite, updates=pipeline):
         use_gpu(gpu_id)
         if data is None and (forget or not (relabel or encoder or components)):
             raise ValueError(
                 "there is nothing to do. Give examples, --relabel, --components or --encoder."
             )
         changes = dict(map(_change, relabel or ()))
-        records = formats.read(data, from_format) if data else None
-        pipelines.check_output(output)
+        records = reading.records(data) if data else None
+        parts = [(output / name).resolve() for name in pipelines.saved_names(output)]
+        if data and any(map(data.resolve().is_relative_to, parts)):
+            raise ValueError(
+                f"{data} is inside a part of the pipeline, and would be lost. Move it."
+            )
         nlp = pipelines.load_to_teach(pipeline, encoder, split_names(components))
         if changes:
             print(teaching.relabel(nlp, changes))
@@ -69,6 +76,7 @@ def rounds(
     components: Components = None,
     base: Annotated[str | None, Option(help="A pipeline of ours to train on from.")] = None,
     unless: Annotated[str | None, Option(help="Do nothing if this pipeline exists.")] = None,
+    overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
     """Check, train and score a folder of rounds. Other options override the config's settings."""
@@ -90,7 +98,7 @@ def rounds(
         filled = fill_config(config, lang, encoder, split_names(components), _overrides(context))
         if not components and not base:
             filled = without_unfit_classifier(filled)
-        report = run_rounds(data, output, filled, base)
+        report = run_rounds(data, output, filled, base, overwrite)
     print(f"\nPipeline: {output / FINAL}\nReport: {report}")
 
 
@@ -101,16 +109,21 @@ def classifier(
     output: Annotated[Path, Option("--output", "-o", help="Where model-best goes.")],
     lang: Lang,
     encoder: Encoder = None,
+    overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
     """Train the classifier alone. Other options override the config's settings."""
+    from spacy.training.loop import DIR_MODEL_BEST
+
+    from ..storage.outputs import guarded
     from ..training.classifier_workflow import train_classifier
     from ..training.configs import fill_config
 
     with plain_errors():
         use_gpu(gpu_id)
         filled = fill_config(config, lang, encoder, overrides=_overrides(context))
-        best, f1 = train_classifier(data, output, filled)
+        with guarded(output / DIR_MODEL_BEST, "classifier", overwrite):
+            best, f1 = train_classifier(data, output, filled)
     print(f"\nPipeline: {best}" + ("" if f1 is None else f"\nSentence F1 on dev: {f1:.1f}"))
 
 

@@ -6,10 +6,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Encoder, From, Gpu, check_distinct, plain_errors, use_gpu
+from .common import (
+    Encoder,
+    Gpu,
+    Overwrite,
+    Reading,
+    plain_errors,
+    split_names,
+    use_gpu,
+    with_reading,
+)
 
 
+@with_reading
 def review(
+    reading: Reading,
     folder: Annotated[Path, Argument(metavar="WORKSPACE", help="Holds the reviews.")],
     pipeline: Annotated[
         str | None, Option(help="To start from: a folder, a package or blank:LANG.")
@@ -27,7 +38,7 @@ def review(
     ] = None,
     rebuild: Annotated[bool, Option("--rebuild", help="Learn all reviews afresh.")] = False,
     encoder: Encoder = None,
-    from_format: From = None,
+    overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
     """Review suggestions in a page, while the pipeline learns. Also an API for Label Studio."""
@@ -37,10 +48,16 @@ def review(
     from ..review.model import Model
     from ..review.workspace import DATABASE, Workspace
     from ..storage import atomic
+    from ..storage.outputs import guarded
 
     with plain_errors(), ExitStack() as stack:
         use_gpu(gpu_id)
         Workspace.check(folder, pipeline)
+        if export:
+            formats.output_format(export)
+        for output in filter(None, (export, export_pipeline)):
+            Workspace.check_export(folder, output)
+            stack.enter_context(guarded(output, "review", overwrite, inputs=add or ()))
         if is_serving := not (export or export_pipeline):
             server = extra("spacy_icd.review.server", "review")
             listener = stack.enter_context(server.listen(host, port, token))
@@ -50,23 +67,22 @@ def review(
         if pipeline and not workspace.start_from(pipeline, encoder):
             print(f"{folder} goes on with its own pipeline, so --pipeline is not used.")
         for file in add or ():
-            added = workspace.reviews.add_texts(formats.stream(file, from_format))
-            print(f"Added {added} new texts from {file}")
+            added = workspace.reviews.add_texts(texts := reading.open(file, texts_only=True))
+            print(f"{texts.report()}\nAdded {added} new texts from {file}")
         if export:
-            workspace.check_export(export)
-            for file in add or ():
-                check_distinct(file, export)
-            print(f"Wrote {formats.write(workspace.reviews.records(), export)} reviews to {export}")
+            count = formats.write(
+                workspace.reviews.records(), export, notes=(notes := formats.Notes())
+            )
+            print(f"Wrote {count} reviews to {export}", *notes, sep="\n  ")
         if export_pipeline:
-            workspace.check_export(export_pipeline)
-            pipelines.check_output(export_pipeline)
             model = Model(workspace, rebuild)
             model.catch_up()
             pipelines.save(model.nlp, export_pipeline)
             print(f"Saved the pipeline to {export_pipeline}")
         if is_serving:
             hosts = [host, *(allow_host or ())]
-            app = server.make_app(workspace, Model(workspace, rebuild), token, hosts)
+            chosen = split_names(reading.event_labels) or ()
+            app = server.make_app(workspace, Model(workspace, rebuild), token, hosts, chosen)
             shown = f"[{host}]" if ":" in host else host
             print(f"Review at http://{shown}:{listener.getsockname()[1]}", flush=True)
             server.serve(app, listener)

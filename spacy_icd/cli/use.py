@@ -1,34 +1,49 @@
 """The commands that use a pipeline as it is."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from ..discovery import MIN_CLUSTER_SIZE
-from .common import From, Gpu, Pipeline, Ray, Texts, check_distinct, plain_errors, use_gpu
+from .common import (
+    Gpu,
+    Overwrite,
+    Pipeline,
+    Ray,
+    Reading,
+    Texts,
+    plain_errors,
+    use_gpu,
+    with_reading,
+)
 
 
+@with_reading
 def evaluate(
+    reading: Reading,
     pipeline: Pipeline,
     data: Annotated[Path, Argument(help="Labelled records.")],
     output: Annotated[Path | None, Option("--output", "-o", help="Also write JSON here.")] = None,
-    from_format: From = None,
+    overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
     """Score a pipeline by type, and its newest types against the older ones."""
     from wasabi import msg
 
     from .. import pipelines
-    from ..data import formats, labels
+    from ..data import labels
     from ..evaluation import metrics, reports
     from ..storage import atomic
+    from ..storage.outputs import guarded
 
-    with plain_errors():
+    guard = guarded(output, "evaluate", overwrite, inputs=[data]) if output else nullcontext()
+    with plain_errors(), guard:
+        if output and output.is_dir():
+            raise ValueError(f"{output} is a folder. Name a file to write.")
         use_gpu(gpu_id)
-        records = formats.read(data, from_format)
-        if output:
-            check_distinct(data, output)
+        records = reading.records(data)
         nlp = pipelines.load(pipeline)
         labels.require_labels(
             records, data, pipelines.needs_triggers(pipelines.our_components(nlp))
@@ -42,7 +57,9 @@ def evaluate(
         msg.warn(warning)
 
 
+@with_reading
 def discover(
+    reading: Reading,
     pipeline: Pipeline,
     source: Texts,
     output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
@@ -50,7 +67,7 @@ def discover(
     clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
     min_size: Annotated[int, Option(min=2, help="A cluster's fewest texts.")] = MIN_CLUSTER_SIZE,
     ray: Ray = None,
-    from_format: From = None,
+    overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
     """Propose new event types in unlabelled text."""
@@ -59,17 +76,18 @@ def discover(
     from tqdm import tqdm
 
     from .. import pipelines
-    from ..data import formats
     from ..discovery import folder, search
-    from ..storage import atomic
+    from ..storage.outputs import guarded
 
-    with plain_errors(), atomic.claimed(output):
+    with plain_errors(), guarded(output, "discover", overwrite, inputs=[source]):
         use_gpu(gpu_id)
-        folder.check_folder(output)
-        total = sum(1 for _ in formats.stream(source, from_format))
+        texts = reading.open(source, texts_only=True)
+        total = sum(1 for _ in texts)
+        print(texts.report())
         nlp, earlier = pipelines.load(pipeline), list(folder.deferred_texts(output))
-        texts = chain(formats.stream(source, from_format), earlier)
-        progress = tqdm(texts, total=total + len(earlier), unit=" texts", disable=None)
+        progress = tqdm(
+            chain(texts, earlier), total=total + len(earlier), unit=" texts", disable=None
+        )
         found = search.discover(
             nlp, progress, method=method, n_clusters=clusters, min_size=min_size, ray=ray
         )
@@ -77,23 +95,23 @@ def discover(
     print(f"{found}\nReport: {output / folder.REPORT}")
 
 
+@with_reading
 def optimize(
+    reading: Reading,
     pipeline: Pipeline,
     data: Annotated[Path, Argument(help="A folder of rounds, or labelled records.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder for the faster pipeline.")],
     max_drop: Annotated[float, Option(min=0, help="The points of F1 that may be lost.")] = 1.0,
-    from_format: From = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Try lower precision and fewer layers, and keep the fastest that is good enough."""
     from .. import pipelines
-    from ..data import formats
     from ..deploy.optimizing import Search, best_of
-    from ..storage import atomic
+    from ..storage.outputs import guarded
     from ..training.round_files import has_rounds, training_records
 
-    with plain_errors(), atomic.claimed(output):
-        records = training_records(data) if has_rounds(data) else formats.read(data, from_format)
-        pipelines.check_output(output)
+    with plain_errors(), guarded(output, "optimize", overwrite, updates=pipeline, inputs=[data]):
+        records = training_records(data) if has_rounds(data) else reading.records(data)
         search, trials = Search(pipelines.load(pipeline), records, data), []
         if not search.can_refit:
             print("The pipeline lacks the examples of some types, so it has to keep its layers.")
@@ -124,14 +142,15 @@ def package(
     plugin: Annotated[
         Path | None, Option(help="If this is the plugin's source, build its wheel too.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Build a pipeline's wheel, with no training text or local paths in it."""
     from ..deploy.packaging import build_plugin_wheel, build_wheel
 
     print("Building the wheel. Compressing a full-size encoder takes a minute or two.", flush=True)
     with plain_errors():
-        wheel = build_wheel(pipeline, output, name, version, with_examples, with_memory)
-        beside = plugin and build_plugin_wheel(plugin, output)
+        wheel = build_wheel(pipeline, output, name, version, with_examples, with_memory, overwrite)
+        beside = plugin and build_plugin_wheel(plugin, output, overwrite)
     print(f"Built {wheel}")
     print(
         f"Built {beside}. Install both."

@@ -24,6 +24,7 @@ from ..data.store import Store
 from ..data.versions import Source, interpret
 from ..pipelines import find_pipe, load
 from ..storage.atomic import replacing
+from ..storage.outputs import check, guarded
 from ..text.vocabulary import needed_strings, with_strings
 
 
@@ -34,6 +35,7 @@ def build_wheel(
     version: str,
     with_examples: bool = False,
     with_memory: bool = False,
+    overwrite: bool = False,
 ) -> Path:
     """`with_memory` includes only the sentences that a round would replay."""
     if not (name.isidentifier() and name.isascii()):
@@ -43,6 +45,8 @@ def build_wheel(
     except InvalidVersion:
         raise ValueError(f"{version!r} is no version. Write it like 1.0.0.") from None
     nlp = load(pipeline)
+    if not overwrite:
+        check(output / f"{nlp.lang}_{name.lower()}-{version}-py3-none-any.whl", "package")
     _strip_paths(nlp)
     requirements = {
         *nlp.meta.get("requirements", ()),
@@ -62,10 +66,10 @@ def build_wheel(
         sources.mkdir()
         with redirect_stdout(StringIO()):
             package(folder, sources, create_sdist=False)
-        return _build(next(sources.iterdir()), output)
+        return _build(next(sources.iterdir()), output, overwrite)
 
 
-def build_plugin_wheel(source: Path, output: Path) -> Path | None:
+def build_plugin_wheel(source: Path, output: Path, overwrite: bool = False) -> Path | None:
     """None if `source` is not the plugin's checkout."""
     if not (source / "spacy_icd").is_dir() or not (source / "setup.cfg").is_file():
         return None
@@ -74,10 +78,10 @@ def build_plugin_wheel(source: Path, output: Path) -> Path | None:
         shutil.copytree(source / "spacy_icd", Path(scratch) / "spacy_icd")
         for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
             shutil.copy(source / name, scratch)
-        return _build(Path(scratch), output)
+        return _build(Path(scratch), output, overwrite)
 
 
-def _build(source: Path, output: Path) -> Path:
+def _build(source: Path, output: Path, overwrite: bool) -> Path:
     with TemporaryDirectory() as scratch:
         try:
             builder = ProjectBuilder(source, runner=quiet_subprocess_runner)
@@ -86,9 +90,12 @@ def _build(source: Path, output: Path) -> Path:
             raise OSError(
                 f"can't build the wheel: {getattr(error.exception, 'output', error)}"
             ) from error
-        with replacing(output / wheel.name) as draft:
+        with (
+            guarded(target := output / wheel.name, "package", overwrite),
+            replacing(target) as draft,
+        ):
             shutil.move(wheel, draft)
-    return output / wheel.name
+    return target
 
 
 def _shipped_examples(nlp: Language, is_whole: bool) -> Examples:

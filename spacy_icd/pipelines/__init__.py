@@ -2,7 +2,7 @@
 
 from .building import add_to, blank, check_components, check_language
 from .finding import find_pipe, known_types, needs_triggers, our_components
-from .folders import check_output, exists, learned_pipes, load, load_to_teach, save
+from .folders import exists, learned_pipes, load, load_to_teach, save, saved_names
 from .predicting import predict
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "blank",
     "check_components",
     "check_language",
-    "check_output",
     "exists",
     "find_pipe",
     "known_types",
@@ -21,4 +20,5 @@ __all__ = [
     "our_components",
     "predict",
     "save",
+    "saved_names",
 ]

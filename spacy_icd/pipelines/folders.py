@@ -10,6 +10,7 @@ from ..components.base import Component
 from ..components.examples import ExamplesPipe, pipes_of
 from ..components.names import COMPONENTS, RECOMMENDER
 from ..storage.atomic import replacing, restore
+from ..storage.outputs import mark
 from ..text.vocabulary import with_strings
 from .building import add_to, blank
 from .finding import names_by_factory
@@ -49,20 +50,30 @@ def load_to_teach(
     return add_to(nlp, encoder or None, components or present or (RECOMMENDER,))
 
 
-def check_output(folder: Path) -> None:
-    """Saving replaces the whole folder, so it may hold nothing but a pipeline."""
-    own = {".DS_Store"}
-    if (folder / "meta.json").is_file() and (folder / "config.cfg").is_file():
-        pipes = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
-        own |= {"meta.json", "config.cfg", "tokenizer", "vocab", *pipes}
-    if folder.is_file() or any(path.name not in own for path in folder.glob("*")):
-        raise ValueError(f"{folder} holds more than a pipeline. Name a new folder for the output.")
+def save(
+    nlp: Language, folder: Path, strings: Iterable[str] | None = None, command: str | None = None
+) -> None:
+    """Replace the pipeline in `folder`, and leave the other files that are there.
 
-
-def save(nlp: Language, folder: Path, strings: Iterable[str] | None = None) -> None:
-    """Replace `folder` with the pipeline, keeping only `strings` of its vocabulary if given."""
-    with replacing(folder) as draft:
+    Only `strings` of the vocabulary are kept, if given. `command` may replace it in a later run.
+    """
+    if old := saved_names(folder):
+        for name in set(nlp.component_names) - old:
+            if (folder / name).exists():
+                raise ValueError(f"the pipeline needs the name of {folder / name}. Move that away.")
+    with replacing(folder, old.__contains__) as draft:
         (nlp if strings is None else with_strings(nlp, strings)).to_disk(draft)
+        if command:
+            mark(draft, command)
+
+
+def saved_names(folder: Path) -> set[str]:
+    """The entries of a folder that belong to the pipeline in it, if there is one."""
+    try:
+        pipes = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
+    except OSError, ValueError, LookupError:
+        return set()
+    return {"meta.json", "config.cfg", "tokenizer", "vocab", *pipes}
 
 
 def learned_pipes(nlp: Language) -> dict[str, ExamplesPipe | Component]:

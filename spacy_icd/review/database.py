@@ -44,9 +44,19 @@ class Database:
                 )
             self.value("SELECT count(*) FROM reviews")
         except sqlite3.DatabaseError as error:
-            raise ValueError(
-                f"{self.file} is damaged ({error}). Restore it from a copy."
-            ) from error
+            raise self._explained(error) from error
+
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        # SQLite writes beside the file even to read it.
+        if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return OSError(f"{self.file}: the disk is full, or fails ({error}). Free some space.")
+        if error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            return OSError(
+                f"{self.file} can't be written ({error}). Check its folder's permissions."
+            )
+        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            return OSError(f"{self.file} is held by another program. Close that, or wait.")
+        return ValueError(f"{self.file} is damaged ({error}). Restore it from a copy.")
 
     def _upgrade(self, statements: str) -> None:
         with self._connection() as connection:

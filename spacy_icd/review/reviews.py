@@ -110,6 +110,16 @@ class Reviews:
 
         return interpret(records, self.types, was_taught, Source.REVIEW, self.position + 1)
 
+    def renew(self, source: str) -> None:
+        """Make the reviews whose source fits a GLOB pattern the latest of their texts."""
+        with self.database.transaction():
+            for name, text, labels in self.database.rows(
+                "SELECT source, text, labels FROM reviews JOIN texts ON texts.id = text_id "
+                "WHERE source GLOB ? ORDER BY reviews.id",
+                source,
+            ):
+                self.put(name, Record(text=text, **json.loads(labels)))
+
     def withdraw(self, source: str, text_id: int | None = None, but: str | None = None) -> None:
         """Delete the reviews whose source fits a GLOB pattern, of one text or of any `but` one."""
         with self.database.transaction():

@@ -30,8 +30,13 @@ _SWITCH_SECONDS = 0.0005
 
 
 def make_app(
-    workspace: Workspace, model: Model, token: str | None = None, hosts: Collection[str] = ()
+    workspace: Workspace,
+    model: Model,
+    token: str | None = None,
+    hosts: Collection[str] = (),
+    event_labels: Collection[str] = (),
 ) -> FastAPI:
+    """`event_labels` chooses among the controls of a Label Studio project."""
     session = Session(workspace, Worker(workspace, model))
 
     @asynccontextmanager
@@ -42,8 +47,9 @@ def make_app(
 
     # FastAPI's pages for browsing the API load their scripts from a CDN.
     app = FastAPI(title="spacy_icd", lifespan=lifespan, docs_url=None, redoc_url=None)
-    for routes in (api_routes, text_routes, type_routes, discovery_routes, label_studio_routes):
+    for routes in (api_routes, text_routes, type_routes, discovery_routes):
         app.include_router(routes(session))
+    app.include_router(label_studio_routes(session, event_labels))
     app.mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, partial(_explain, status))

@@ -46,8 +46,10 @@ class Workspace:
         pipelines.save(nlp, self.folder / BASE)
         return True
 
-    def check_export(self, path: Path) -> None:
-        if path.resolve().is_relative_to((self.folder / BASE).resolve()):
+    @staticmethod
+    def check_export(folder: Path, path: Path) -> None:
+        path, folder = path.resolve(), folder.resolve()
+        if path in (folder, folder / DATABASE) or path.is_relative_to(folder / BASE):
             raise ValueError(f"{path} is the workspace's own. Name another place.")
 
     def add(

@@ -43,6 +43,8 @@ def replacing(target: Path, is_own: Callable[[str], bool] | None = None) -> Iter
         scratch.mkdir(mode=0o700)
         try:
             yield (draft := scratch / ("new" if stays else target.name))
+            if target.is_dir() and not draft.is_dir():
+                raise IsADirectoryError("a file can't take a folder's place")
             for path in (*draft.rglob("*"), draft):
                 _keep_permissions(target / path.relative_to(draft), path)
                 _sync(path)
@@ -59,7 +61,7 @@ def replacing(target: Path, is_own: Callable[[str], bool] | None = None) -> Iter
 
 def restore(target: Path) -> None:
     """Make a folder whole if its writer was killed between the steps of replacing it."""
-    if not target.exists() and (displaced := beside(target.resolve(), "replaced")).is_dir():
+    if not target.exists() and (displaced := beside(target.resolve(), "replaced")).exists():
         displaced.rename(target)
     if (target / _READY).is_dir():
         with claimed(target):
@@ -118,13 +120,14 @@ def _is_movable(folder: Path) -> bool:
 
 def _swap(draft: Path, target: Path) -> None:
     displaced = beside(target, "replaced")
-    if draft.is_dir() and target.is_dir():
+    if draft.is_dir() and target.exists():
         # Folders can't be swapped in one step: the old one waits where a reader finds it.
-        shutil.rmtree(displaced, ignore_errors=True)
+        _remove(displaced)
         target.rename(displaced)
     draft.replace(target)
     _sync(target.parent)
-    shutil.rmtree(displaced, ignore_errors=True)
+    with suppress(OSError):
+        _remove(displaced)
 
 
 def _swap_entries(folder: Path, stale: list[str]) -> None:

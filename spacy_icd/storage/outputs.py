@@ -29,8 +29,9 @@ def guarded(
         updates: The input that the output is a new version of, and so may be.
         inputs: Other inputs, which the output would destroy.
     """
+    if output.exists() and not (output.is_file() or output.is_dir()):
+        raise ValueError(f"{output} is a pipe or device. Name a file.")
     with claimed(output):
-        restore(output)
         is_update = updates is not None and Path(updates).resolve() == output.resolve()
         if not (overwrite or is_update):
             check(output, command, inputs if updates is None else [updates, *inputs])
@@ -41,7 +42,7 @@ def guarded(
 
 def check(output: Path, command: str | None, inputs: Iterable[str | Path] = ()) -> None:
     """Raise ValueError unless `output` is new, empty, or as `command` left it."""
-    if reason := _objection(output, command, list(map(Path, inputs))):
+    if reason := objection(output, command, inputs):
         raise ValueError(f"{reason}. Name another output, or give --overwrite to replace it.")
 
 
@@ -52,12 +53,12 @@ def mark(output: Path, command: str) -> None:
         write_json(_marker(output), {"command": command, "files": _checksums(output)})
 
 
-def _objection(output: Path, command: str | None, inputs: list[Path]) -> str | None:
-    if output.exists() and not (output.is_file() or output.is_dir()):
-        raise ValueError(f"{output} is a pipe or device. Name a file.")
+def objection(output: Path, command: str | None, inputs: Iterable[str | Path] = ()) -> str | None:
+    """Why `command` may not replace `output`, if it may not."""
+    restore(output)
     if not any(file.stat().st_size for file in _files(output)):
         return None
-    for path in inputs:
+    for path in map(Path, inputs):
         if path.exists() and path.resolve().is_relative_to(output.resolve()):
             return f"{path} is also the input, and would be lost"
     try:

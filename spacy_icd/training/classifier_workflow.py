@@ -15,7 +15,7 @@ from ..data.formats import read
 from ..data.labels import require_labels
 from ..data.records import event_types
 from ..data.types import check_types
-from ..pipelines import check_output, find_pipe
+from ..pipelines import find_pipe
 from .configs import finish, round_config
 from .copies import CACHE
 from .round import check_round, count_batches, count_steps
@@ -35,7 +35,6 @@ def train_classifier(
         require_labels(dev, dev_file, needs_triggers=False)
         check_types(dev, event_types(records))
     best = output / DIR_MODEL_BEST
-    check_output(best)
 
     config = round_config(config, [train_file], dev_file, None)
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / CACHE)

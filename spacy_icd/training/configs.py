@@ -17,6 +17,7 @@ from wasabi import msg
 from ..components.examples import Examples
 from ..components.names import CLASSIFIER, COMPONENTS, ENCODER, OURS, RECOMMENDER
 from ..pipelines import check_components, check_language, find_pipe, save
+from .copies import COMMAND
 
 
 def fill_config(
@@ -118,15 +119,17 @@ def train_round(
         # spaCy sources no name, licence or credits.
         nlp.meta = load_meta(Path(previous) / "meta.json") | {"performance": {}}
     train(nlp, stdout=log, stderr=log)
-    finish(nlp, output, previous)
+    finish(nlp, output, previous, COMMAND if kept_in else None)
     return nlp
 
 
-def finish(nlp: Language, output: Path, previous: str | None = None) -> None:
+def finish(
+    nlp: Language, output: Path, previous: str | None = None, command: str | None = None
+) -> None:
     hook = {"hook": nlp.config.interpolate()["training"]["before_to_disk"]}
     before_to_disk = create_before_to_disk_callback(registry.resolve(hook)["hook"])
     before_to_disk(nlp)
-    save(nlp, output, _strings_before(previous, nlp.lang or "xx"))
+    save(nlp, output, _strings_before(previous, nlp.lang or "xx"), command)
 
 
 def factories_of(config: Config) -> dict[str, str]:

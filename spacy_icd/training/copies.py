@@ -10,8 +10,10 @@ from ..components.examples import Examples
 from ..components.names import ENCODER
 from ..data.records import Record
 from ..pipelines import find_pipe, load, our_components, save
+from ..storage.outputs import objection
 
 CACHE, FINAL = "cache.sqlite", "model-final"
+COMMAND = "rounds"
 
 
 def forget_in_copies(nlp: Language, records: Sequence[Record]) -> list[str]:
@@ -55,5 +57,6 @@ def _forget_in_pipeline(folder: Path, records: Sequence[Record]) -> bool:
     if store.n_versions == before.n_versions and not is_inherited:
         return False
     learn(nlp, store, forgotten=[own.text for own in records if own.text not in store.examples])
-    save(nlp, folder)
+    # A round that nobody else has changed is still the workflow's to train again.
+    save(nlp, folder, command=None if objection(folder, COMMAND) else COMMAND)
     return True

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from spacy.util import load_config
@@ -15,16 +16,21 @@ from wasabi import msg
 from ..components.names import ENCODER
 from ..evaluation.metrics import evaluate
 from ..evaluation.reports import headlines, warnings_about, write_report
-from ..pipelines import known_types, load, needs_triggers, our_components
-from ..storage.atomic import claimed, replacing, restore, write_json
+from ..pipelines import known_types, load, needs_triggers, our_components, saved_names
+from ..storage.atomic import claimed, replacing, write_json
 from ..storage.checksums import contents, digest
+from ..storage.outputs import check, mark
 from ..storage.saving import STATE
 from .configs import factories_of, pipe_named, round_config, train_round
-from .copies import CACHE, FINAL
+from .copies import CACHE, COMMAND, FINAL
 from .round_files import RoundFiles, read_rounds
 
+_CONFIG, _REPORTS = "config.cfg", ("report.md", "report.json", "report.png")
 
-def run_rounds(data: Path, output: Path, config: Config, base: str | None = None) -> Path:
+
+def run_rounds(
+    data: Path, output: Path, config: Config, base: str | None = None, overwrite: bool = False
+) -> Path:
     """Train, score and report. `base` is a pipeline to start from. Returns the report's path."""
     previous, known, factories = None, [], list(factories_of(config).values())
     if base:
@@ -40,7 +46,9 @@ def run_rounds(data: Path, output: Path, config: Config, base: str | None = None
     config = config.copy()
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / CACHE)
     with claimed(output / FINAL):
-        _check_final(output)
+        parts = [f"round-{files.number}/{name}" for files in rounds for name in (_CONFIG, "model")]
+        for name in () if overwrite else (FINAL, *parts, *_REPORTS):
+            check(output / name, COMMAND)
         scores = []
         for files in rounds:
             # Each round's fingerprint covers all that came before it.
@@ -49,7 +57,7 @@ def run_rounds(data: Path, output: Path, config: Config, base: str | None = None
             scores.append(_run_round(files, folder, config, previous, fingerprint))
             previous = folder / "model"
         _publish(folder / "model", output)
-        return write_report(scores, output)
+        return _report(scores, output)
 
 
 def _run_round(
@@ -64,7 +72,7 @@ def _run_round(
         dev = files.dev.path if files.dev else None
         config = round_config(first, [files.train.path], dev, previous)
         folder.mkdir(exist_ok=True)
-        config.to_disk(folder / "config.cfg", interpolate=False)
+        _write(folder / _CONFIG, config.to_bytes(interpolate=False))
         nlp = train_round(config, model, sys.stdout, folder.parent)
         if previous:
             _share_weights(previous, model)
@@ -84,30 +92,32 @@ def _run_round(
     return {"round": files.number, "split": split.name, **scores}
 
 
-def _check_final(output: Path) -> None:
-    final = output / FINAL
-    restore(final)
-    if final.exists() and contents(final) not in _read_stamp(output / "final.json").get("ours", ()):
-        raise ValueError(
-            f"{final} is not as this workflow left it, and would be lost. Move it away; to "
-            "train on from it, name it as the base."
-        )
-
-
 def _publish(model: Path, output: Path) -> None:
-    final, stamp_file = output / FINAL, output / "final.json"
-    old, new = contents(final), contents(model)
-    if old != new:
-        # Both are ours, whichever a kill leaves in place.
-        write_json(stamp_file, {"ours": [old, new]})
-        with replacing(final) as draft:
+    """The copy brings its note of who wrote it."""
+    final = output / FINAL
+    if contents(final) != contents(model):
+        with replacing(final, saved_names(final).__contains__) as draft:
             shutil.copytree(model, draft)
             _share_weights(model, draft)
 
 
+def _report(scores: list[dict[str, Any]], output: Path) -> Path:
+    with TemporaryDirectory() as scratch:
+        write_report(scores, Path(scratch))
+        for name in _REPORTS:
+            _write(output / name, (Path(scratch) / name).read_bytes())
+    return output / "report.md"
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+    mark(path, COMMAND)
+
+
 def _share_weights(source: Path, copy: Path) -> None:
     """Let identical encoders share their disk space, where the file system allows."""
-    encoder = pipe_named(load_config(copy / "config.cfg"), ENCODER) or ENCODER
+    encoder = pipe_named(load_config(copy / _CONFIG), ENCODER) or ENCODER
     old, new = (
         _read_stamp(model / encoder / STATE).get("checksums", {}) for model in (source, copy)
     )

@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import pytest
 import spacy
@@ -98,9 +99,38 @@ def test_teach_forget_and_relabel_a_folder_in_place(encoder, tmp_path):
     assert labels(folder, sample_path(2), "--forget") == ("Hire", "Acquisition")
     assert labels(folder, "--relabel", "Hire=Job", "--relabel", "Acquisition=") == ("Job",)
     assert "OLD=NEW" in icd_error("teach", folder, "--relabel", "Job", "--output", folder)
-    assert "is no pipeline" in icd_error("teach", tmp_path, sample_path(1), "--output", folder)
+    assert "is no pipeline" in icd_error("teach", tmp_path, sample_path(1), "-o", tmp_path / "new")
     (folder / ".git").write_text("mine")
-    assert "more than a pipeline" in icd_error("teach", folder, sample_path(1), "-o", folder)
+    assert "Hire" in labels(folder, sample_path(1)) and (folder / ".git").read_text() == "mine"
+
+
+def test_teach_replaces_no_other_pipeline_unless_told(trained, encoder, tmp_path):
+    new = ["teach", "blank:en", sample_path(1), "--encoder", encoder, "-o"]
+    icd(*new, tmp_path / "a")
+    for taken in (tmp_path / "a", trained / "model-final"):
+        assert "would be lost" in icd_error(*new, taken)
+    icd("teach", trained / "model-final", sample_path(1), "-o", tmp_path / "b")
+    icd(*new, tmp_path / "b", "--overwrite")
+    assert {p.name for p in (tmp_path / "b").iterdir()} == {
+        p.name for p in (tmp_path / "a").iterdir()
+    }
+
+
+def test_teach_works_in_the_shells_own_folder_beside_its_data(blank, tmp_path, monkeypatch):
+    blank().to_disk(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    Path("new.csv").write_text("body,type,trigger\nAcme fired Lee.,Dismiss,fired\n")
+    assert "Read 1 texts" in icd("teach", ".", "new.csv", "--text-column", "body", "-o", ".")
+    assert recommender(spacy.load(".")).labels == ("Dismiss",) and Path("new.csv").exists()
+    inside = write_lines(Path("examples/mine.jsonl"), sample(1))
+    assert "would be lost" in icd_error("teach", ".", inside, "-o", ".")
+
+
+def test_predict_passes_a_tables_other_columns_through(predict, tmp_path):
+    (tmp_path / "in.csv").write_text(f"text,type,start,events\n{HIRE},news,9 am,3\n{HIRE},blog,,\n")
+    first, second = predict(tmp_path / "in.csv")
+    assert (first["start"], first["source_events"], second["type"]) == ("9 am", "3", "blog")
+    assert first["events"][0]["trigger"] == "hired"
 
 
 def test_teach_adds_a_recommender_to_a_pipeline_with_none_of_ours(encoder, tmp_path):

@@ -144,17 +144,21 @@ def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder
 
     edited = output / "cluster-2.jsonl"
     edited.write_text(edited.read_text("utf-8").replace('"type": "', '"type": "My '), "utf-8")
-    assert "was edited" in icd_error("discover", pipeline, source, "--output", output)
+    assert "cluster-2.jsonl was changed" in icd_error(
+        "discover", pipeline, source, "--output", output
+    )
     edited.unlink()
     icd("teach", pipeline, output / "cluster-1.jsonl", "--output", pipeline)
     taught = read_lines(output / "cluster-1.jsonl")[0]["text"]
     write_lines(output / "deferred.jsonl", [{"text": taught, "id": 7}])
-    icd("discover", pipeline, write_lines(source, [{"text": "Other."}]), "--output", output)
+    write_lines(source, [{"text": "Other."}])
+    icd("discover", pipeline, source, "--output", output, "--overwrite")
+    assert "also the input" in icd_error("discover", pipeline, output / "known.jsonl", "-o", output)
     (known,) = read_lines(output / "known.jsonl")
     assert (known["id"], known["events"]) == (7, [{"type": clusters[0]["name"]}])
     assert not list(output.glob("cluster-*"))
     (output / "notes.txt").write_text("mine")
-    assert "holds more than" in icd_error("discover", pipeline, source, "--output", output)
+    assert "notes.txt was added" in icd_error("discover", pipeline, source, "--output", output)
 
 
 def test_the_workflow_runs_on_the_sample(trained, tmp_path):

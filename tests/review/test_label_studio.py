@@ -3,17 +3,19 @@
 import os
 import socket
 import subprocess
-from multiprocessing import Event, Value
+from functools import partial
 
 import httpx
 import pytest
 import spacy
+from processes import context
 from serving import ok, predicted, serving, until
 
-from spacy_icd.training import teaching
+from spacy_icd.review.model import Model
 
 CONFIG = """<View>
   <Labels name="events" toName="doc"><Label value="Hire"/><Label value="Job"/></Labels>
+  <Labels name="arguments" toName="doc"><Label value="employer"/></Labels>
   <Text name="doc" value="$body"/>
 </View>"""
 TEXT, OTHER = "😀 The bank hired an auditor.", "The firm hired a chief."
@@ -24,10 +26,10 @@ def result(label):
     return [{"from_name": "events", "to_name": "doc", "type": "labels", "value": value}]
 
 
-def hook(client, action, label="Hire", **fields):
+def hook(client, action, label="Hire", config=CONFIG, **fields):
     payload = {
         "action": action,
-        "project": {"id": 1, "label_config": CONFIG},
+        "project": {"id": 1, "label_config": config},
         "task": {"id": 3, "data": {"body": TEXT}},
         "annotation": {"id": 5, "task": 3, "result": result(label)} | fields,
         "annotations": [{"id": 5}],
@@ -69,28 +71,78 @@ def test_it_follows_created_repeated_edited_skipped_and_deleted_annotations(clie
     assert predicted(client, OTHER) == [] and client.get("/api/export").text == ""
 
 
-def test_it_answers_while_it_learns_and_loads_its_model_once(workspace, monkeypatch):
-    started, finish, loads = Event(), Event(), Value("i")
-    teach, load = teaching.teach, spacy.load
+def hold_learning(started, finish, loads):
+    learn, load = Model.learn, spacy.load
 
-    def held(*args):
-        started.set()
-        finish.wait(60)
-        return teach(*args)
+    def held(model):
+        if model.position < model.workspace.reviews.position:
+            started.set()
+            finish.wait(60)
+        return learn(model)
 
     def counted(name):
         loads.value += 1
         return load(name)
 
-    monkeypatch.setattr(teaching, "teach", held)
-    monkeypatch.setattr(spacy, "load", counted)
-    with serving(workspace) as client:
+    Model.learn, spacy.load = held, counted
+
+
+def test_it_answers_while_it_learns_and_loads_its_model_once(workspace):
+    started, finish, loads = context.Event(), context.Event(), context.Value("i")
+    with serving(workspace, prepare=partial(hold_learning, started, finish, loads)) as client:
         ok(hook(client, "ANNOTATION_CREATED"))
         assert started.wait(60) and ok(client.get("/health")) and version(client)
         ok(hook(client, "ANNOTATION_UPDATED", "Job"))
         assert ok(client.get("/api/status"))["is_learning"]
         finish.set()
         assert predicted(client, OTHER) == [("hired", "Job")] and loads.value == 1
+
+
+def test_the_ground_truth_wins_over_later_annotations(client):
+    ok(hook(client, "ANNOTATION_CREATED", ground_truth=True))
+    ok(hook(client, "ANNOTATION_CREATED", "Job", id=6))
+    ok(hook(client, "ANNOTATION_CREATED", id=7, result=[]))
+    assert predicted(client, OTHER) == [("hired", "Hire")]
+    ok(
+        client.post(
+            "/webhook",
+            json={
+                "action": "ANNOTATIONS_DELETED",
+                "project": {"id": 1},
+                "annotations": [{"id": 5}, {"id": 7}],
+            },
+        )
+    )
+    assert predicted(client, OTHER) == [("hired", "Job")]
+
+
+def test_the_config_is_read_as_label_studio_reads_it(client):
+    def with_control(control):
+        return CONFIG.replace("<View>", f"<View>{control}")
+
+    choices = with_control('<Choices name="types" toName="doc"><Choice value="Hire"/></Choices>')
+    chosen = {
+        "from_name": "types",
+        "to_name": "doc",
+        "type": "choices",
+        "value": {"choices": ["Hire"]},
+    }
+    ok(hook(client, "ANNOTATION_CREATED", config=choices, result=[chosen]))
+    assert client.get("/api/export").json()["events"] == [{"type": "Hire"}]
+
+    entities = with_control('<Labels name="ner" toName="doc"><Label value="ORG"/></Labels>')
+    marks = [result("ORG")[0] | {"from_name": "ner"}, *result("Hire")]
+    ok(hook(client, "ANNOTATION_UPDATED", config=entities, result=marks))
+    assert client.get("/api/export").json()["checked_types"] == ["Hire", "Job"]
+    unnamed = entities.replace('name="events"', 'name="kind"')
+    assert "--event-labels" in client.post("/setup", json={"schema": unnamed}).text
+    by_address = CONFIG.replace('"$body"', '"$body" valueType="url"')
+    assert "Import the texts" in hook(client, "ANNOTATION_UPDATED", config=by_address).text
+
+    tasks = [{"data": {"doc": {"body": body}}} for body in (OTHER, 2024, None)]
+    nested = {"tasks": tasks, "label_config": CONFIG.replace("$body", "$doc.body")}
+    found = ok(client.post("/predict", json=nested))["results"]
+    assert [len(prediction["result"]) for prediction in found] == [1, 0, 0]
 
 
 def test_other_layouts_are_refused_with_the_cause(client):
@@ -147,8 +199,12 @@ def test_a_real_label_studio_teaches_it_and_gets_predictions(client, studio):
         ok(studio.post("/api/tasks/", json={"project": project, "data": {"body": text}}))["id"]
         for text in (TEXT, OTHER)
     )
-    made = ok(studio.post(f"/api/tasks/{first}/annotations/", json={"result": result("Hire")}))
+    value = {"start": 2, "end": 10, "text": "The bank", "labels": ["employer"]}
+    marks = [result("Hire")[0] | {"id": "a"}, {"type": "relation", "from_id": "a", "to_id": "b"}]
+    marks.append(marks[0] | {"id": "b", "from_name": "arguments", "value": value})
+    made = ok(studio.post(f"/api/tasks/{first}/annotations/", json={"result": marks}))
     until(lambda: predicted(client, OTHER) == [("hired", "Hire")])
+    assert client.get("/api/export").json()["events"][0]["arguments"][0]["text"] == "The bank"
 
     action = {"id": "retrieve_tasks_predictions", "project": project}
     chosen = {"selectedItems": {"all": False, "included": [second]}}
@@ -156,6 +212,12 @@ def test_a_real_label_studio_teaches_it_and_gets_predictions(client, studio):
     (prediction,) = ok(studio.get("/api/predictions/", params={"task": second}))
     assert prediction["result"][0]["value"]["text"] == "hired"
     assert prediction["model_version"] == version(client)
+
+    ok(studio.patch(f"/api/annotations/{made['id']}/", json={"ground_truth": True}))
+    later = ok(studio.post(f"/api/tasks/{first}/annotations/", json={"result": []}))
+    until(lambda: len(client.get("/api/export").text.splitlines()) == 2)
+    assert predicted(client, OTHER) == [("hired", "Hire")]
+    assert studio.delete(f"/api/annotations/{later['id']}/").is_success
 
     ok(studio.patch(f"/api/annotations/{made['id']}/", json={"result": result("Job")}))
     until(lambda: predicted(client, OTHER) == [("hired", "Job")])

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from spacy_icd.storage.atomic import replacing, write_json
 
 
@@ -27,6 +29,14 @@ def test_permissions_are_kept(tmp_path):
     write_folder(folder, shared=0o644, private=0o600)
     modes = map(mode, (file, folder, folder / "shared", folder / "private"))
     assert list(modes) == [0o600, 0o700, 0o640, 0o600]
+
+
+def test_a_file_never_takes_a_folders_place(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine").touch()
+    with pytest.raises(OSError, match="is as it was"):
+        write_json(Path(), 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_the_new_folder_is_on_the_disk_before_the_old_one_goes(tmp_path, monkeypatch):

@@ -33,7 +33,7 @@ TRAINING = "--lang en --encoder {encoder} --training.max_epochs 1 --system.seed 
 # Each command, with what it promises to write whole.
 COMMANDS = {
     "convert": ("convert {test} out.jsonl", "out.jsonl"),
-    "teach": ("teach {pipeline} {test} -o out", "out"),
+    "teach": ("teach {pipeline} {test} -o out --overwrite", "out"),
     "predict": ("predict {pipeline} {test} -o out.jsonl", "out.jsonl"),
     "evaluate": ("evaluate {pipeline} {test} -o out.json", "out.json"),
     "discover": ("discover {pipeline} {test} -o out", "out"),
@@ -96,6 +96,13 @@ def test_a_full_disk_or_a_kill_leaves_the_old_output(name, pipeline, encoder, tm
     assert files(Path(output)).keys() == old.keys() and not leftovers()
 
 
+def test_a_full_disk_is_not_taken_for_damaged_reviews(pipeline):
+    icd("review", "work", "--pipeline", pipeline, "--export", "out.jsonl")
+    with processes.pool() as pool:
+        message = pool.submit(past_size, 100, False, "review", "work", "--export", "out.jsonl")
+        assert "the disk is full" in message.result()
+
+
 def test_an_init_that_was_cut_short_can_be_run_again(tmp_path):
     (tmp_path / ".git").mkdir()
     with processes.pool() as pool:
@@ -154,7 +161,7 @@ def test_a_round_with_a_file_cut_short_is_trained_again(encoder, tmp_path):
     for name in ("round.json", "model/trigger_recommender/arrays.safetensors"):
         file = tmp_path / "out" / "round-1" / name
         file.write_bytes(file.read_bytes()[:20])
-        assert "Skipping" not in icd(*command)
+        assert "Skipping" not in icd(*command, "--overwrite")
     assert "Skipping" in icd(*command)
 
 

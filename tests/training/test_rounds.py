@@ -142,9 +142,13 @@ def test_other_work_in_the_output_is_not_overwritten(command, data, tmp_path):
     icd(*command(data, *QUICK))
     with FileLock(tmp_path / "out" / ".model-final.lock"):
         assert "another run" in icd_error(*command(data, *QUICK))
-    final = tmp_path / "out" / "model-final"
-    icd("teach", final, sample_path(3), "--output", final)
-    assert "would be lost" in icd_error(*command(data, *QUICK))
+    (tmp_path / "out" / "report.md").write_text("Mine.")
+    assert "report.md was changed" in icd_error(*command(data, *QUICK))
+    for name in ("round-2/model", "model-final"):
+        icd("teach", tmp_path / "out" / name, sample_path(3), "--output", tmp_path / "out" / name)
+        assert f"{name} exists, and would be lost" in icd_error(*command(data, *QUICK))
+    assert icd(*command(data, *QUICK, "--overwrite")).count("Skipping") == 1
+    assert icd(*command(data, *QUICK)).count("Skipping") == 2
 
 
 def test_plain_spacy_train_grows_a_sourced_pipeline(encoder, tmp_path):
@@ -302,6 +306,9 @@ def test_forget_reaches_the_cache_and_the_saved_rounds(train, data, tmp_path):
         "teach", final, write_lines(tmp_path / "secret.jsonl", [secret]), "--forget", "-o", final
     )
     assert holders() == [] and not (output / "cache.sqlite").exists() and "round-1" in said
+    shutil.rmtree(final)
+    write_lines(data / "round-1.train.jsonl", sample(1))
+    train(data, *QUICK)
 
 
 def test_pipes_train_and_ship_under_any_names(train, encoder, data, tmp_path):

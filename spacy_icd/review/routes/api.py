@@ -10,7 +10,9 @@ from ... import pipelines
 from ...data import formats
 from ...data.labels import require_labels
 from ...data.records import Record, parse_records
+from ...storage.outputs import objection
 from ...training.auditing import audit_records
+from ..reviews import Conflict
 from ..session import Session
 
 Texts = Annotated[list[str | dict[str, Any]], Body(embed=True)]
@@ -71,8 +73,13 @@ def api_routes(session: Session) -> APIRouter:
     async def export_pipeline() -> dict[str, str]:
         """Write the pipeline as it is now to a folder in the workspace."""
         folder = workspace.folder / EXPORTED
-        pipelines.check_output(folder)
-        await session.ask(lambda: pipelines.save(worker.model.nlp, folder))
+
+        def save() -> None:
+            if reason := objection(folder, "review"):
+                raise Conflict(f"{reason}. Move it away first.")
+            pipelines.save(worker.model.nlp, folder, command="review")
+
+        await session.ask(save)
         return {"folder": str(folder.resolve())}
 
     return router

@@ -36,7 +36,7 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
     async def predict(payload: Payload) -> dict[str, Any]:
         labelling, version = labelling_of(payload.get("label_config")), session.model_version
         with _layout():
-            records = [_record_of(task, labelling) for task in payload["tasks"]]
+            records = _readable(payload["tasks"], labelling)
         results = []
         for task, record in zip(payload["tasks"], await session.predict(records), strict=True):
             offered = labelling.offered(task["data"])
@@ -74,7 +74,10 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
         by_id = {task.get("id"): task for task in tasks}
         for place, annotation in enumerate(_listed(payload["annotation"])):
             task = by_id.get(annotation.get("task")) or tasks[place]
-            source = f"{prefix}:{int(task.get('id', 0))}:{int(annotation['id'])}"
+            own, number = f"{prefix}:{int(task.get('id', 0))}", int(annotation["id"])
+            plain, truth = f"{own}:{number}", f"{own}:truth:{number}"
+            source, other = (truth, plain) if annotation.get("ground_truth") else (plain, truth)
+            reviews.withdraw(other)
             if annotation.get("was_cancelled"):
                 reviews.withdraw(source)
                 continue
@@ -86,6 +89,8 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
             labelled = record.changed(events=events, checked_types=sorted(set(checked)))
             reviews.withdraw(source, but=record.text)
             reviews.put(source, Record.parse(labelled, record.origin))
+            if source == plain:
+                reviews.renew(f"{own}:truth:*")
 
     return router
 
@@ -94,6 +99,20 @@ def _record_of(task: Mapping[str, Any], labelling: Labelling) -> Record:
     with layout(origin := f"task {task.get('id')}", "Label Studio"):
         text = text_of(task["data"], labelling)
     return Record.parse({"text": text}, origin)
+
+
+def _readable(tasks: list[Any], labelling: Labelling) -> list[Record]:
+    """A task with no text gets no events, so that it doesn't fail the others of its batch."""
+    records, errors = [], []
+    for task in tasks:
+        try:
+            records.append(_record_of(task, labelling))
+        except ValueError as error:
+            records.append(Record(text=""))
+            errors.append(error)
+    if errors and len(errors) == len(records):
+        raise errors[0]
+    return records
 
 
 def _listed(value: Any) -> list[Any]:
