@@ -58,7 +58,8 @@ def files(path):
 
 
 def leftovers():
-    return [path for path in Path().rglob(".*") if not path.name.endswith(".written")]
+    meant = (".written", ".examples.safetensors")
+    return [path for path in Path().rglob(".*") if not path.name.endswith(meant)]
 
 
 @pytest.fixture
