@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import torch
@@ -24,7 +25,7 @@ from ..data.records import Record, event_types
 from ..data.store import Store
 from ..encoder.component import Encoder
 from ..storage.state import State
-from ..text.results import Candidate, set_attention
+from ..text.results import Candidate, get_suggestions, set_attention
 from . import pretrained, replay
 from .fitting import fit_classifiers
 from .model import ClassifierModel
@@ -72,7 +73,14 @@ class EventClassifier(Component):
         return self._predict(self.model, docs)
 
     def set_annotations(self, docs: Sequence[Doc], results: Sequence[Result]) -> None:
+        labels = self.labels
         for doc, (cats, attention) in zip(docs, results, strict=True):
+            # A type with no examples yet gets the best score that the recommender gave it.
+            if unlearned := {label: 0.0 for label in labels if label not in cats}:
+                for _, label, score in chain.from_iterable(get_suggestions(doc)):
+                    if label in unlearned:
+                        unlearned[label] = max(unlearned[label], score)
+            doc.cats.update(unlearned)
             doc.cats.update(cats)
             set_attention(doc, attention)
 

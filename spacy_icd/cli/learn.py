@@ -27,6 +27,10 @@ def teach(
     pipeline: Pipeline,
     output: Annotated[Path, Option("--output", "-o", help="May be the pipeline's own folder.")],
     data: Annotated[Path | None, Argument(help="The examples.")] = None,
+    definitions: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Types as `Name: definition` lines, a table or JSON."),
+    ] = None,
     forget: Annotated[bool, Option("--forget", help="Take the examples back.")] = False,
     relabel: Annotated[
         list[str] | None,
@@ -39,29 +43,36 @@ def teach(
     overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
-    """Add types or examples, take them back, or change types."""
+    """Add definitions or examples, take them back, or change types."""
     from .. import pipelines
+    from ..data.formats import read_definitions
     from ..storage.outputs import guarded
     from ..training import teaching
 
     with plain_errors(), guarded(output, None, overwrite, updates=pipeline):
         use_gpu(gpu_id)
-        if data is None and (forget or not (relabel or encoder or components)):
+        if data is None and (forget or not (definitions or relabel or encoder or components)):
             raise ValueError(
-                "there is nothing to do. Give examples, --relabel, --components or --encoder."
+                "there is nothing to do. Give examples, --definitions, --relabel, --components "
+                "or --encoder."
             )
         changes = dict(map(_change, relabel or ()))
         records = reading.records(data) if data else None
+        defined = read_definitions(definitions, reading.encoding) if definitions else None
         parts = [(output / name).resolve() for name in pipelines.saved_names(output)]
-        if data and any(map(data.resolve().is_relative_to, parts)):
-            raise ValueError(
-                f"{data} is inside a part of the pipeline, and would be lost. Move it."
-            )
+        for file in filter(None, (data, definitions)):
+            if any(map(file.resolve().is_relative_to, parts)):
+                raise ValueError(
+                    f"{file} is inside a part of the pipeline, and would be lost. Move it."
+                )
         nlp = pipelines.load_to_teach(pipeline, encoder, split_names(components))
         if changes:
             print(teaching.relabel(nlp, changes))
-        if records is not None:
-            print((teaching.forget if forget else teaching.teach)(nlp, records))
+        if forget:
+            print(teaching.forget(nlp, records or ()))
+            records = None
+        if records is not None or defined:
+            print(teaching.teach(nlp, records or (), defined))
         pipelines.save(nlp, output)
     print(f"Saved the pipeline to {output}")
 

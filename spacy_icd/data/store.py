@@ -108,10 +108,7 @@ class Store:
             for example in self
             if any(_mentions(version, renaming.changes) for version in example.versions)
         }
-        definitions = {
-            new: " ".join(filter(None, (self.definitions[old] for old in olds)))
-            for new, olds in renaming.groups(self.definitions).items()
-        }
+        definitions = renaming.definitions(self.definitions)
         excerpts = tuple(new for old in self.excerpts for new in renamed([old]) if new.events)
         store = replace(self, excerpts=()).with_histories(histories)
         return replace(store, definitions=definitions, excerpts=excerpts)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from .records import Record, type_name
 
-MAX_TYPES = 5_000
+MAX_TYPES, MAX_DEFINITION = 5_000, 10_000
 _HIERARCHY = re.compile("[:./]|(?<=[\u4e00-\u9fff])-")
 _WORD_BREAK = re.compile("[_ -]+|(?<=[a-z])(?=[A-Z])")
 _SEPARATORS = re.compile(r"[\s_-]+")
@@ -34,6 +35,11 @@ class Renaming:
                 groups.setdefault(new, []).append(old)
         return groups
 
+    def definitions(self, old: Mapping[str, str]) -> dict[str, str]:
+        """Under the new names. Those of merged types are joined."""
+        groups = self.groups(old).items()
+        return {new: " ".join(filter(None, map(old.get, olds))) for new, olds in groups}
+
     def check(self, known: Sequence[str]) -> None:
         """Refuse unknown types, and new names that would be mistaken for others."""
         if unknown := [name for name in self.changes if name not in known]:
@@ -46,6 +52,24 @@ def name_words(label: str) -> str:
     """The words in a type's name: "Personnel:End-Position" gives "end position"."""
     last = [part for part in _HIERARCHY.split(label) if part.strip()] or [label]
     return " ".join(_WORD_BREAK.split(last[-1])).strip().lower() or label
+
+
+def parse_definitions(pairs: Iterable[tuple[Any, Any]], origin: str) -> dict[str, str]:
+    """Each definition on one line, by its type's name. None is the name alone, as "" is."""
+    found = {}
+    for name, definition in pairs:
+        try:
+            label = type_name(name)
+        except ValueError as error:
+            raise ValueError(f"{origin}: {error}") from None
+        text = "" if definition is None else definition
+        if not isinstance(text, str) or len(text) > MAX_DEFINITION:
+            raise ValueError(
+                f"{origin}: the definition of {label!r} must be a text of at most "
+                f"{MAX_DEFINITION:,} characters, not {definition!r:.60}. One line works best."
+            )
+        found[label] = " ".join(text.encode(errors="replace").decode().split())
+    return found
 
 
 def check_types(records: Iterable[Record], known: Collection[str]) -> None:

@@ -23,7 +23,8 @@ _BATCH = 2_000
 class Model:
     """The workspace's pipeline, at some position in its changes. For one thread at a time.
 
-    Its store is always the base pipeline's, with each text's reviews as its later versions.
+    Its store is always the base pipeline's, with each text's reviews as its later versions, and
+    with the workspace's definitions.
     """
 
     base: Store
@@ -55,6 +56,8 @@ class Model:
             learn(self.nlp, self.store.relabelled(renaming, known), renaming=renaming)
             self._relabel_base(changes)
         self.relabelled_at = backlog.relabelled_at
+        if not backlog.definitions.items() <= self.store.definitions.items():
+            learn(self.nlp, self.store.with_definitions(backlog.definitions))
         self._follow(backlog.histories)
         self.position = backlog.position
 

@@ -31,6 +31,8 @@ class Backlog(NamedTuple):
     relabels: list[dict[str, str | None]]
     # For each text that may have changed, its reviews now.
     histories: dict[str, list[Version]]
+    # All of them, under the newest names.
+    definitions: dict[str, str]
 
 
 class Reviews:
@@ -45,12 +47,26 @@ class Reviews:
     def types(self) -> list[str]:
         return [name for (name,) in self.database.rows("SELECT name FROM types ORDER BY rowid")]
 
+    @property
+    def definitions(self) -> dict[str, str]:
+        query = "SELECT name, definition FROM types WHERE definition NOT NULL ORDER BY rowid"
+        return dict(map(tuple, self.database.rows(query)))
+
+    def define(self, definitions: Mapping[str, str]) -> None:
+        """Add the types that are new. Saying the same again is no change."""
+        with self.database.transaction():
+            self.add_types(definitions)
+            if not definitions.items() <= self.definitions.items():
+                query = "UPDATE types SET definition = ? WHERE name = ?"
+                self.database.run_many(query, [[text, name] for name, text in definitions.items()])
+                self.database.run("INSERT INTO changes DEFAULT VALUES")
+
     def add_types(self, names: Iterable[str]) -> list[str]:
         names = list(map(type_name, names))
         with self.database.transaction():
             check_names([("types", names)], self.types)
             self.database.run_many(
-                "INSERT OR IGNORE INTO types VALUES (?)", [[name] for name in names]
+                "INSERT OR IGNORE INTO types (name) VALUES (?)", [[name] for name in names]
             )
         return names
 
@@ -167,9 +183,11 @@ class Reviews:
             if unknown := changes.keys() - set(types := self.types):
                 raise Conflict(f"The type {min(unknown)} was renamed or removed.")
             renaming.check(types)
+            definitions = renaming.definitions(self.definitions)
             database.run("DELETE FROM types")
             database.run_many(
-                "INSERT INTO types VALUES (?)", [[new] for new in renaming.groups(types)]
+                "INSERT INTO types VALUES (?, ?)",
+                [[new, definitions.get(new)] for new in renaming.groups(types)],
             )
             for text, rows in self._rows_by_text("SELECT text_id FROM reviews").items():
                 versions = ((row, version_of(text, row)) for row in rows)
@@ -218,6 +236,7 @@ class Reviews:
             # A change of types has rewritten the earlier reviews too.
             changed = "SELECT text_id FROM changes WHERE id > ? AND id <= ?"
             by_text = self._rows_by_text(changed, 0 if relabels else position, last)
+            definitions = self.definitions
         return Backlog(
             last,
             relabels[-1]["id"] if relabels else relabelled_at,
@@ -226,6 +245,7 @@ class Reviews:
                 text: [*filter(None, (version_of(text, row) for row in rows))]
                 for text, rows in by_text.items()
             },
+            definitions,
         )
 
     def relabels(self, until: int) -> list[dict[str, str | None]]:

@@ -1,7 +1,8 @@
 -- The reviews are the truth. All else in a workspace can be made again from them and its base.
 
 CREATE TABLE meta (name TEXT PRIMARY KEY, value);
-CREATE TABLE types (name TEXT PRIMARY KEY);
+-- A type with a definition, if only an empty one, finds events before it has examples.
+CREATE TABLE types (name TEXT PRIMARY KEY, definition TEXT);
 
 -- `extra` has the keys that pass through.
 CREATE TABLE texts (
@@ -40,6 +41,7 @@ CREATE TABLE reviews (
 CREATE INDEX by_source ON reviews (source);
 
 -- What the model has to follow, in order: a text whose reviews changed, or a change of types.
+-- A row with neither stands for new definitions.
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     text_id INTEGER REFERENCES texts,

@@ -41,8 +41,9 @@ class Workspace:
         if (self.folder / BASE).is_dir():
             return False
         nlp = pipelines.load_to_teach(pipeline, encoder)
-        pipelines.find_pipe(nlp, RECOMMENDER)
+        recommender = pipelines.find_pipe(nlp, RECOMMENDER)
         self.reviews.add_types(pipelines.known_types(nlp))
+        self.reviews.define(recommender.examples.store.definitions)
         pipelines.save(nlp, self.folder / BASE)
         return True
 

@@ -18,6 +18,7 @@ type Values = Mapping[str, Any]
 # By the version that a workspace's database has, the statements that give it the next.
 WORKSPACE_UPGRADES = {
     1: """
+        ALTER TABLE types ADD COLUMN definition TEXT;
         ALTER TABLE reviews ADD COLUMN context TEXT NOT NULL DEFAULT '{}';
         UPDATE reviews SET context = json_object('batch', id, 'is_correction', json('true'));
     """

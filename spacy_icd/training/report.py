@@ -20,6 +20,8 @@ class TypeReport:
     needs_more: bool
     # The texts that have the type, if it was learned from types alone.
     texts: int | None = None
+    # Empty if the type was declared by its name alone, and None if it never was.
+    definition: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Report:
 
     added: list[str]
     removed: list[str]
-    # The types whose examples changed.
+    # The types whose examples or definition changed.
     types: dict[str, TypeReport]
     # The change in the number of examples kept. One that was known already adds none.
     examples: int
@@ -55,6 +57,13 @@ class Report:
             yield f"Taken as checked for: {', '.join(self.assumed_checked) or 'no type'}"
         for name, report in self.types.items():
             count, unit = (report.texts, "text") if report.texts else (report.triggers, "trigger")
+            if not count and report.definition is not None:
+                source = "definition" if report.definition else "name"
+                outcome = f"it goes by its {source} alone"
+                if report.texts is not None:
+                    outcome = "it is found nowhere without a trigger_recommender"
+                yield f"  {name}: no examples yet, so {outcome}"
+                continue
             facts = [f"{count} {unit}{'s' * (count != 1)}"]
             if report.estimated_f1 is not None:
                 facts.append(f"estimated F1 {report.estimated_f1:.0f}")
@@ -87,5 +96,6 @@ def describe_types(
         needs_more = (triggers or texts or 0) < ENOUGH_EXAMPLES or (
             f1 is not None and f1 < ENOUGH_F1
         )
-        reports[label] = TypeReport(triggers or 0, f1, confused_with, needs_more, texts)
+        definition = reader.examples.store.definitions.get(label)
+        reports[label] = TypeReport(triggers or 0, f1, confused_with, needs_more, texts, definition)
     return reports

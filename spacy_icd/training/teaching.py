@@ -13,7 +13,7 @@ from ..data.changes import Change
 from ..data.labels import infer_checked, require_labels
 from ..data.records import event_types, parse_records
 from ..data.store import Store, is_forgotten
-from ..data.types import Renaming, check_types
+from ..data.types import Renaming, check_names, check_types, parse_definitions
 from ..data.versions import Source
 from ..pipelines import find_pipe, known_types, needs_triggers, our_components
 from . import copies
@@ -23,33 +23,43 @@ from .report import Report, describe_types
 
 def teach(
     nlp: Language,
-    records: Iterable[Mapping[str, Any]],
+    records: Iterable[Mapping[str, Any]] = (),
     descriptions: Mapping[str, str] | None = None,
 ) -> Report:
-    """Learn new types, more examples of known ones, and corrections.
+    """Learn new types from definitions or examples, more examples of known ones, and corrections.
 
     Args:
         nlp: A pipeline with our components. Other threads may use it meanwhile.
         records: Dicts with a `text` and its `events`, or its `rejected` events.
-        descriptions: Definitions of types, by name.
+        descriptions: Definitions of types, by name. Such a type finds events with no example, and
+            an empty definition stands for the name alone. A new definition replaces the old.
 
     Returns:
         What changed. A call that fails raises ValueError, and changes nothing.
 
     Example:
+        >>> spacy_icd.teach(nlp, descriptions={"Layoff": "an employer dismisses workers"})
         >>> event = {"type": "Layoff", "trigger": "laid off"}
         >>> print(spacy_icd.teach(nlp, [{"text": "The mill laid off 200.", "events": [event]}]))
     """
-    given, definitions = parse_records(records), dict(descriptions or {})
+    if not isinstance(descriptions, Mapping | None):
+        raise ValueError('descriptions must be a dict, such as {"Hire": "a firm takes on staff"}.')
+    given = parse_records(records)
+    definitions = parse_definitions((descriptions or {}).items(), "descriptions")
     with LEARNING:
         known, reader = known_types(nlp), _reader(nlp)
-        require_labels(given, "the examples", needs_triggers(our_components(nlp)))
-        check_types(given, known)
-        if unknown := sorted(definitions.keys() - {*known, *event_types(given)}):
-            raise ValueError(
-                f"there is a description of {unknown} but no example. Check the names."
-            )
+        if given or not definitions:
+            require_labels(given, "the examples", needs_triggers(our_components(nlp)))
+        check_names([("descriptions", definitions)], known)
+        check_types(given, [*known, *definitions])
         before = reader.examples.store
+        # A type's first examples are read as a new type's, though it may have had a definition.
+        learned = {
+            *before.by_type,
+            *(n for own in components_of(nlp) for n in own.inherited_labels),
+        }
+        unlearned = set(event_types(given)).intersection(before.definitions) - learned
+        known = [name for name in known if name not in unlearned]
         store = before.with_records(given, known, Source.TEACHING).with_definitions(definitions)
         notes, change = audit(nlp, given, reader), Change(before, store)
         overruled = [note for own in components_of(nlp) for note in own.overruled(change, reader)]

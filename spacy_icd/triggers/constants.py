@@ -9,7 +9,7 @@ KERNEL_SHARPNESS = 2.5
 # A span's margin before any evidence, by its Shape. Triggers are fitted to 1, the rest to -1.
 PRIOR_MARGINS = (-1.1, -1.45, -1.45, -1.7)
 # How cheaply a row may miss its target, by its Role; and for a row that corrects earlier ones.
-SLACKS = (0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2)
+SLACKS = (0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2, 1e9)
 CORRECTION_SLACK = 0.02
 # A span counts as a near miss of a trigger from this intersection over union.
 NEAR_OVERLAP = 0.25
@@ -34,6 +34,8 @@ RIVAL_SHARE = 0.6
 # The threshold for suggestions rises with the root of the noise: the number of unmarked words a
 # text that score in this range. Types share much of it, so it grows as a power of their number.
 NOISE_RANGE, NOISE_GROWTH = (0.12, 0.3), 0.4
+# The noise that is assumed for a type with no text to measure it on.
+DEFINITION_NOISE = 2.0
 SUGGESTION_AT_UNIT_NOISE, SUGGESTION_RANGE = 0.116, (0.08, 0.3)
 
 # The heads. A soft label is discounted so for cutting a word, or for an unseen part of speech.

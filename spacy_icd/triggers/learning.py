@@ -15,6 +15,7 @@ from ..storage.checksums import digest
 from . import rivals
 from .candidates import Candidates
 from .concealing import concealed, tokens_of, trained_on
+from .definitions.prior import definition_rows
 from .exemplars.fitting import Fitting
 from .exemplars.labelling import LabelledSpans, label_spans
 from .exemplars.rows import Role, concatenate, make_name, select
@@ -46,10 +47,11 @@ def fit_model(
         vectors = reader.encoder.encode_names(words) if words else ()
         return list(map(make_name, words, vectors, strict=True))
 
-    fitting, renamed = (
-        Fitting(change, is_used, spans_of, seeds_of),
-        model.with_heads_renamed(change.renaming),
-    )
+    def define(label: str) -> np.ndarray:
+        return definition_rows(label, change.after.definitions[label], reader)
+
+    fitting = Fitting(change, is_used, spans_of, seeds_of, define)
+    renamed = model.with_heads_renamed(change.renaming)
     if renamed.heads and change.forgotten:
         gone = [old for old in trained_on(change.before) if old.text not in change.after.examples]
         heads = concealed(renamed.heads, *tokens_of(gone, reader), Concealer(reader.encoder))

@@ -99,7 +99,9 @@ class TriggerModel:
         uses = dict(self.uses)
         for label in labels:
             if not self.is_trained or uses.get(label) != HeadUse.SCORE:
-                uses[label] = HeadUse.RESCALE if label in self.detectors.by_type else HeadUse.SCORE
+                detector = self.detectors.by_type.get(label)
+                has_examples = detector and len(detector.triggers)
+                uses[label] = HeadUse.RESCALE if has_examples else HeadUse.SCORE
         if len(uses) > len(self.uses):
             heads.add_types(len(uses) - len(self.uses))
         return replace(self, heads=heads, uses=uses)

@@ -153,8 +153,10 @@ def test_a_description_gives_a_head_start(blank):
     spacy_icd.teach(bare, examples)
     spacy_icd.teach(described, examples, descriptions={"X": "was dismissed"})
     assert described("It dismissed Kim.").cats["X"] > 2 * bare("It dismissed Kim.").cats["X"]
-    with pytest.raises(ValueError, match="description of"):
-        spacy_icd.teach(bare, examples, descriptions={"Y": "other"})
+    assert "Y: no examples yet, so it is found nowhere" in str(
+        spacy_icd.teach(bare, descriptions={"Y": "other"})
+    )
+    assert bare("It dismissed Kim.").cats["Y"] == 0
 
 
 def test_render_shows_the_words_that_a_type_attended_to(trained):

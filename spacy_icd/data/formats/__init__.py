@@ -5,11 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from ..records import Record
+from .definitions import read_definitions
 from .notes import Notes
 from .reading import READERS, Input
 from .writing import WRITERS, output_format, write
 
-__all__ = ["READERS", "WRITERS", "Input", "Notes", "output_format", "read", "stream", "write"]
+__all__ = [
+    "READERS",
+    "WRITERS",
+    "Input",
+    "Notes",
+    "output_format",
+    "read",
+    "read_definitions",
+    "stream",
+    "write",
+]
 
 
 def read(

@@ -10,6 +10,7 @@ from ... import pipelines
 from ...data import formats
 from ...data.labels import require_labels
 from ...data.records import Record, parse_records
+from ...data.types import parse_definitions
 from ...storage.outputs import objection
 from ...training.auditing import audit_records
 from ..reviews import Conflict
@@ -43,11 +44,19 @@ def api_routes(session: Session) -> APIRouter:
         return {"records": await session.predict(_records(texts)), "model_version": version}
 
     @router.post("/teach")
-    def teach(records: Annotated[list[Any], Body(embed=True)]) -> dict[str, Any]:
-        """Save examples. They are learned in the background, before the next prediction."""
-        parsed, components = parse_records(records), pipelines.our_components(worker.model.nlp)
-        require_labels(parsed, "the examples", pipelines.needs_triggers(components))
-        workspace.add("api", parsed, worker.model.base.examples.__contains__)
+    def teach(
+        records: Annotated[list[Any] | None, Body()] = None,
+        descriptions: Annotated[dict[str, Any] | None, Body()] = None,
+    ) -> dict[str, Any]:
+        """Save examples and definitions. They are learned before the next prediction."""
+        parsed = parse_records(records or [])
+        definitions = parse_definitions((descriptions or {}).items(), "descriptions")
+        components = pipelines.our_components(worker.model.nlp)
+        if parsed or not definitions:
+            require_labels(parsed, "the examples", pipelines.needs_triggers(components))
+        with workspace.database.transaction():
+            workspace.add("api", parsed, worker.model.base.examples.__contains__)
+            workspace.reviews.define(definitions)
         worker.wake()
         notes = audit_records(parsed, pipelines.needs_triggers(components))
         return {"model_version": session.model_version, "notes": list(notes)}

@@ -11,6 +11,7 @@ from spacy.util import minibatch
 
 from ...components.base import components_of
 from ...components.reader import Reader
+from ...data.types import parse_definitions
 from ...pipelines import known_types
 from ...training.report import describe_types
 from ..session import Session
@@ -32,7 +33,11 @@ def type_routes(session: Session) -> APIRouter:
         return [
             {
                 "name": name,
-                **(asdict(reports[name]) if name in reports else {"triggers": 0}),
+                **(
+                    asdict(reports[name])
+                    if name in reports
+                    else {"triggers": 0, "definition": None}
+                ),
                 "first_right": _over_time(outcomes[name]),
             }
             for name in workspace.reviews.types
@@ -43,7 +48,13 @@ def type_routes(session: Session) -> APIRouter:
         return await session.ask(described)
 
     @router.post("/types")
-    def add_type(name: Annotated[str, Body(embed=True)]) -> dict[str, str]:
+    def add_type(
+        name: Annotated[str, Body()], definition: Annotated[str | None, Body()] = None
+    ) -> dict[str, str]:
+        """With a definition, if only an empty one, the type finds events at once."""
+        if definition is not None:
+            workspace.reviews.define(parse_definitions([(name, definition)], "the type"))
+            worker.wake()
         return {"name": workspace.reviews.add_types([name])[0]}
 
     @router.post("/relabel")

@@ -22,6 +22,12 @@ function row(type, names) {
   );
   const actions = {
     Rename: () => moveTo(prompt(`A new name for ${name}`, name)?.trim()),
+    Define: async () => {
+      const definition = prompt(`What happens in a ${name} event? One plain line.`, type.definition ?? "");
+      if (definition === null) return;
+      await api("types", "POST", { name, definition });
+      await openTypes();
+    },
     Merge: async () => moveTo(await pickType(names.filter((one) => one !== name))),
     Remove: () => relabel(null, `Remove ${name} from every review? This can't be undone.`),
   };
@@ -35,7 +41,7 @@ function row(type, names) {
     type.confused_with?.length && `confused with ${type.confused_with.join(", ")}`,
   ];
   const cells = [
-    [tinted(element("mark", {}, name), name)],
+    [tinted(element("mark", { title: type.definition ?? "" }, name), name)],
     [element("button", { onclick: showExamples, title: "Show them" }, type.triggers)],
     [type.estimated_f1?.toFixed(0) ?? "–"],
     trend(type.first_right),

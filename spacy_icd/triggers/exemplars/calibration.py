@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from ..constants import (
+    DEFINITION_NOISE,
     MANY_TEXTS,
     MANY_TEXTS_POWER,
     NOISE_GROWTH,
@@ -41,6 +42,8 @@ class HeldOut:
             len(triggers) + PRIOR_EXAMPLES
         )
         scale = float(mean**SCALE_POWER * max(1, n_texts / MANY_TEXTS) ** MANY_TEXTS_POWER)
+        if not n_texts:
+            return cls(scale, 0, 0, 0, DEFINITION_NOISE)
         unmarked = (margins[(roles == Role.UNMARKED) & is_own] + 1) / scale
         return cls(
             scale,

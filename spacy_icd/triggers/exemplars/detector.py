@@ -44,10 +44,17 @@ class Inherited(NamedTuple):
         """Refitted on the rows of the other texts. None if no trigger is left."""
         if not (is_gone := np.isin(self.rows["text"], list(texts))).any():
             return self
-        rows = select(self.rows, ~is_gone)
+        return self._refitted(select(self.rows, ~is_gone))
+
+    def redefined(self, definition: np.ndarray) -> Inherited | None:
+        """Refitted on another definition's rows. None if it has no trigger."""
+        others = select(self.rows, self.rows["role"] != Role.DEFINED)
+        return self._refitted(concatenate([definition, others]))
+
+    def _refitted(self, rows: np.ndarray) -> Inherited | None:
         if not (n_triggers := int((rows["role"] == Role.MARKED).sum())):
             return None
-        rows["inherited"] = 0
+        rows["inherited"][rows["role"] != Role.DEFINED] = 0
         expansion = Expansion(rows, _solve(rows, np.ones(len(rows), bool)))
         return Inherited.of(expansion, replace(self.held_out, n_triggers=n_triggers))
 
@@ -65,9 +72,9 @@ class Detector:
     def inheriting(cls, inherited: Inherited) -> Detector:
         rows = inherited.rows
         expansion = Expansion(rows, torch.from_numpy(rows["inherited"].copy()))
-        return cls(
-            (), expansion, Misses(rows[:0], rows[:0]), expansion, inherited.held_out, inherited
-        )
+        # A definition is in the store, so a type that rests on nothing else inherits nothing.
+        kept = inherited if (rows["role"] != Role.DEFINED).any() else None
+        return cls((), expansion, Misses(rows[:0], rows[:0]), expansion, inherited.held_out, kept)
 
     @property
     def triggers(self) -> np.ndarray:
@@ -108,10 +115,11 @@ def fit_detector(
     if inherited:
         held_out = inherited.held_out
     else:
-        left_out = svm.held_out(_problem(rows), weights, torch.from_numpy(rows["text"].copy()))
+        problem, added = _problem(rows), weights - torch.from_numpy(rows["inherited"].copy())
+        left_out = svm.held_out(problem, added, torch.from_numpy(rows["text"].copy()))
         is_own = np.arange(len(rows)) < len(first_stage.rows)
-        margins = (priors_of(rows) + left_out).numpy()
-        held_out = HeldOut.measure(margins, rows["role"], is_own, max(1, len(own_texts)))
+        margins = (problem.signs - problem.targets + left_out).numpy()
+        held_out = HeldOut.measure(margins, rows["role"], is_own, len(own_texts))
     final = Expansion(rows, weights).support
     return Detector(own_texts, first_stage, misses, final, held_out, inherited)
 

@@ -13,7 +13,7 @@ from ..constants import MAX_OWN_TEXTS
 from .detector import Detector, Inherited, fit_detector, fit_first_stage
 from .detectors import Detectors
 from .labelling import LabelledSpans
-from .rows import concatenate, select
+from .rows import Role, concatenate, select
 from .screening import Misses, screen
 
 
@@ -27,6 +27,8 @@ class Fitting:
     spans_of: Callable[[Sequence[Example]], list[LabelledSpans]]
     # For each type, the rows that it has before any example.
     seeds_of: Callable[[Sequence[str]], list[np.ndarray]]
+    # For a declared type, the weighted rows of its definition.
+    define: Callable[[str], np.ndarray]
 
     def __call__(self, old: Detectors) -> Detectors:
         change, inherited = self.change, self._inherited(old)
@@ -68,7 +70,10 @@ class Fitting:
         found = {}
         for label, names in change.renaming.groups(parts).items():
             gone = forgotten.union(key for key, checked in relabelled.items() if label in checked)
-            if rest := Inherited.merged([parts[name] for name in names]).without(gone):
+            rest = Inherited.merged([parts[name] for name in names]).without(gone)
+            if rest and label in change.redefined and label in change.after.definitions:
+                rest = rest.redefined(self.define(label))
+            if rest:
                 found[label] = rest
         return found
 
@@ -94,8 +99,7 @@ class Fitting:
         inherited: Mapping[str, Inherited],
         earlier: Mapping[str, Detector],
     ) -> dict[str, Detector]:
-        fresh = [label for label, texts in own.items() if texts and label not in inherited]
-        starts = dict(zip(fresh, self.seeds_of(fresh), strict=True))
+        starts = self._starts({name: own[name] for name in own if name not in inherited}, earlier)
         starts |= {label: inherited[label].rows for label in own if label in inherited}
         stages = {
             label: fit_first_stage(
@@ -114,6 +118,23 @@ class Fitting:
             )
             for label, stage in stages.items()
         }
+
+    def _starts(
+        self, own: Mapping[str, Sequence[LabelledSpans]], earlier: Mapping[str, Detector]
+    ) -> dict[str, np.ndarray]:
+        """The rows that come before the examples. A type with none of either gets no detector."""
+        defined = {}
+        for label in filter(self.change.after.definitions.__contains__, own):
+            if label in earlier and label not in self.change.redefined:
+                rows = earlier[label].first_stage.rows
+                defined[label] = select(rows, rows["role"] == Role.DEFINED)
+            else:
+                defined[label] = self.define(label)
+        # Without examples to hold it back, a name of several words would match each of them.
+        named = [name for name in own if own[name] or (name in defined and not len(defined[name]))]
+        for label, seeds in zip(named, self.seeds_of(named), strict=True):
+            defined[label] = concatenate([defined.get(label, seeds[:0]), seeds])
+        return defined
 
     def _revise(self, detectors: Mapping[str, Detector], changed: set[int]) -> dict[str, Detector]:
         """Follow changes to texts that aren't the types' own."""

@@ -22,6 +22,7 @@ class Role(IntEnum):
     REJECTED = 4
     MARKED = 5
     NAME = 6  # The type's own name, as a free example.
+    DEFINED = 7  # Part of a definition's expansion. Examples leave its weight as it is.
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Types from a definition: likely trigger words, and a detector fitted on them."""

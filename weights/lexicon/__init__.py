@@ -1,0 +1,1 @@
+"""Build the lexicons that turn a definition into likely trigger words."""
