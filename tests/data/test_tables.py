@@ -63,6 +63,11 @@ def test_the_text_column_can_be_named_or_numbered(read):
     assert read({"body": "Hi"}, text_column="body") == [{"text": "Hi"}]
 
 
+def test_a_renamed_column_replaces_no_other(read):
+    (found,) = read("text,events,source_events\nHi,1,2\n", name="a.csv", texts_only=True)
+    assert found == {"text": "Hi", "source_source_events": "1", "source_events": "2"}
+
+
 def test_a_table_can_give_the_status(read):
     (found,) = read(f"text,type,trigger,Status\n{TEXT},Dismiss,fired,Negated\n", name="a.csv")
     assert found == {"text": TEXT, "events": [FIRED | {"status": "negated"}]}
@@ -140,8 +145,8 @@ def test_bad_tables_are_named(content, message, read):
 
 
 def test_our_own_csv_can_be_rearranged_and_added_to(read):
-    rows = ["Sentence,Record,ID,Type,Trigger,Start,End,Score", f"{TEXT},1,a,Dismiss,fired,5,10,"]
-    rows += ["  ", "It rained.,2,b,,,,,", f"{TEXT},,,Person,Lee,,,"]
+    rows = ["Sentence,Record,ID,Type,Trigger,Start,End,Score", f"{TEXT},,,Person,Lee,,,"]
+    rows += ["  ", "It rained.,2,b,,,,,", f"{TEXT},1,a,Dismiss,fired,5,10,"]
     found = read("\n".join(rows), name="a.csv")
     assert [(r["id"], r.types) for r in found] == [("a", {"Dismiss", "Person"}), ("b", set())]
 

@@ -1,7 +1,7 @@
 """What the formats' readers and writers share."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -48,9 +48,16 @@ def noting(source: Source, origin: str) -> Note:
 def uninterpreted(data: Mapping[str, Any]) -> dict[str, Any]:
     """With the keys that would be taken for labels renamed, so that they only pass through."""
     return {
-        f"source_{key}" if key.strip().lower() in RECORD_KEYS[1:] else key: value
+        spare_name(key, data) if key.strip().lower() in RECORD_KEYS[1:] else key: value
         for key, value in data.items()
     }
+
+
+def spare_name(name: str, taken: Container[str]) -> str:
+    """For a key or column that passes through, but whose name we need."""
+    while (name := f"source_{name}") in taken:
+        pass
+    return name
 
 
 def objects_in(value: Any) -> list[dict[str, Any]]:

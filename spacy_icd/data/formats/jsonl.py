@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..records import Record
-from .files import uninterpreted, without, write_json_lines
+from .files import spare_name, uninterpreted, without, write_json_lines
 from .json_values import json_objects
 from .source import Source
 
@@ -28,7 +28,7 @@ def _to_record(data: object, origin: str, source: Source) -> Record:
     if not isinstance(data, dict):
         return Record.parse(data, origin)
     if (key := source.text_column or "text") != "text":
-        other = {"source_text": data["text"]} if "text" in data else {}
+        other = {spare_name("text", data): data["text"]} if "text" in data else {}
         data = {"text": data.get(key), **other, **without(data, key, "text")}
     if not any(name.strip().lower() == "text" and data[name] is not None for name in data):
         raise ValueError(

@@ -11,7 +11,7 @@ from typing import Any
 from ...records import Record, Refusal
 from ..extras import TYPES as TYPE_KEY
 from ..extras import is_predicted, packed, unpacked
-from ..files import Note, converted, layout, objects_in, to_json, without, write_text
+from ..files import Note, converted, layout, objects_in, spare_name, to_json, without, write_text
 from ..json_values import json_objects
 from ..offsets import UNIT_KEY, located, marked
 from ..source import Source
@@ -130,7 +130,7 @@ def _to_record(
         labelling = labelling._replace(template="$text" if key == UNNAMED else f"${key}")
     record: dict[str, Any] = {"text": text_of(data, labelling)}
     if labelling.text_key != "text" and "text" in data:
-        record["source_text"] = data["text"]
+        record[spare_name("text", data)] = data["text"]
     record |= without(data, labelling.text_key or "", "text", UNNAMED)
     if result is None or source.texts_only:
         return unpacked(record, None)

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from ...records import EVENT_KEYS, STATUSES, Record, Refusal, whole
 from ...validation import occurrences
 from ..extras import unpacked
-from ..files import layout, uninterpreted, without
+from ..files import layout, spare_name, uninterpreted, without
 from ..offsets import UNIT_KEY, Event, distinct, located, marked
 from ..source import Source
 from .header import Header, filled, meanings_of, plain_name
@@ -63,7 +64,8 @@ def _rows(source: Source, header: Header, rows: Iterator[Row]) -> Iterator[tuple
     """The filled cells of each row that has a text, under our names where they have one."""
     ours = {place: key for key, place in header.meanings.items()}
     keys = [
-        ours.get(place) or (f"source_{name}" if name.lower() in header.meanings else name)
+        ours.get(place)
+        or (spare_name(name, header.names) if name.lower() in header.meanings else name)
         for place, name in enumerate(header.names)
     ]
     headings = meanings_of(header.names, source.text_column)
@@ -115,24 +117,7 @@ def _value(row: dict[str, Any], key: str) -> str | None:
 
 def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
     """The table that we write, whose rows people may have sorted or changed."""
-    groups: dict[tuple[str, str], list[tuple[str, dict[str, str]]]] = {}
-    numbers: dict[str, str] = {}
-    names = [
-        n if plain_name(n) not in (*COLUMNS, REST) else plain_name(n) for n in sheet.header.names
-    ]
-    for origin, cells in sheet.rows:
-        pairs = zip(names, cells, strict=False)
-        row = {name: plain(str(cell)) for name, cell in pairs if cell not in ("", None)}
-        text, number = row.get("sentence", ""), row.get("record", "")
-        if number.isascii() and number.isdecimal():
-            numbers[text] = number
-        elif not text.strip():
-            if filled(cells):
-                source.notes.add("Skipped rows with no text", origin)
-            continue
-        # A row that someone added without a number belongs to the record that has its text.
-        groups.setdefault((numbers.setdefault(text, number), text), []).append((origin, row))
-    for (_, text), rows in groups.items():
+    for text, rows in _our_groups(source, sheet):
         columns: dict[str, Any] = {}
         events = []
         for origin, row in rows:
@@ -149,6 +134,28 @@ def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
             data = {"text": text, **without(rest, UNLABELLED), **uninterpreted(changed)}
             record = unpacked(data, events if is_labelled else None)
         yield Record.parse(record, origin)
+
+
+def _our_groups(source: Source, sheet: Sheet) -> list[tuple[str, list[tuple[str, dict[str, str]]]]]:
+    """Each record's text and rows. One added without a number joins the record with its text."""
+    ours = (*COLUMNS, REST)
+    names = [plain_name(n) if plain_name(n) in ours else n for n in sheet.header.names]
+    rows, numbers = [], {}
+    for origin, cells in sheet.rows:
+        pairs = zip(names, cells, strict=False)
+        row = {name: plain(str(cell)) for name, cell in pairs if cell not in ("", None)}
+        text, cell = row.get("sentence", ""), row.get("record", "").strip()
+        if cell.isdecimal():
+            numbers[text] = int(cell[:18])
+            rows.append((numbers[text], text, origin, row))
+        elif text.strip():
+            rows.append((0, text, origin, row))
+        elif filled(cells):
+            source.notes.add("Skipped rows with no text", origin)
+    groups = defaultdict(list)
+    for number, text, origin, row in rows:
+        groups[number or numbers.get(text), text].append((origin, row))
+    return [(text, own) for (_, text), own in groups.items()]
 
 
 def _our_event(row: dict[str, str], text: str) -> Event:

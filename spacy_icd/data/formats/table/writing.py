@@ -11,7 +11,7 @@ from typing import Any
 from ...records import RECORD_KEYS, Record
 from ..decoding import open_file
 from ..extras import TYPES, is_predicted, packed
-from ..files import to_json, without
+from ..files import spare_name, to_json, without
 
 COLUMNS = ("record", "id", "type", "trigger", "start", "end", "score", "sentence")
 # The last column: as JSON, what the others can't say of a record.
@@ -49,7 +49,7 @@ def plain(cell: str) -> str:
 def _report(record: Record) -> Iterator[dict[str, Any]]:
     """Predicted events, each with only its sentence, and the input's other columns."""
     others = {
-        f"source_{key}" if key in (*COLUMNS, REST) and key != "id" else key: value
+        spare_name(key, record) if key in (*COLUMNS, REST) and key != "id" else key: value
         for key, value in without(record, *_RESULTS).items()
     }
     for event in record["events"]:
