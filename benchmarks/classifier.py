@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import spacy
-from spacy.cli._util import parse_config_overrides
+from weasel.util import parse_config_overrides
 
 from spacy_icd.data import formats
 from spacy_icd.data.records import Record, event_types
@@ -69,8 +69,8 @@ def main() -> None:
             gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
             result = {"dev_f1": dev_f1, "seconds": time.perf_counter() - start, "gb": gigabytes}
             print(log.getvalue())
-            keys_alone = {"event_classifier": {"prompt_weight": 0, "reading_weight": 0}}
-            for name, components in (("f1", {}), ("keys_alone_f1", keys_alone)):
+            linear_alone = {"event_classifier": {"prompt_weight": 0, "reading_weight": 0}}
+            for name, components in (("f1", {}), ("linear_alone_f1", linear_alone)):
                 if splits["test"]:
                     nlp = spacy.load(best, config={"components": components})
                     nlp.get_pipe("icd_encoder").cache.file = options.cache

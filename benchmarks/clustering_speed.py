@@ -7,8 +7,7 @@ from itertools import cycle, islice
 import numpy as np
 
 import spacy_icd
-from spacy_icd.discovery import search
-from spacy_icd.registry import MIN_CLUSTER_SIZE
+from spacy_icd.discovery import MIN_CLUSTER_SIZE, search
 
 from .common import blank, show
 from .discovery import draw, open_set_options, read_located

@@ -39,14 +39,11 @@ def main() -> None:
     show(f"all {len(known)} types", [scores(showing(test, known), predicted)])
     show("task 1's types at the end", [scores(first, predicted)])
 
-    recommender = nlp.get_pipe("trigger_recommender")
     with TemporaryDirectory() as folder:
-        recommender.to_disk(Path(folder) / "saved")
-        size = sum(file.stat().st_size for file in Path(folder).glob("saved/*"))
-    examples = len(recommender.model.exemplars.lessons)
-    print(
-        f"saved: {size / 1e6:.0f} MB for {examples} examples; {len(recommender.memory)} sentences"
-    )
+        nlp.to_disk(folder, exclude=["icd_encoder"])
+        size = sum(file.stat().st_size for file in Path(folder).glob("*/*"))
+    examples = nlp.get_pipe("trigger_recommender").examples.store.n_versions
+    print(f"saved: {size / 1e6:.0f} MB for {examples} examples")
 
 
 if __name__ == "__main__":

@@ -162,6 +162,12 @@ class Component(Stored, Pipe):
         return Examples.of(self.encoder)
 
     @property
+    def is_current(self) -> bool:
+        """Whether the model has been fitted to all of the store's examples."""
+        store = self.examples.store
+        return self.fitted_on is store or not (self.fitted_on.examples or store.examples)
+
+    @property
     def labels(self) -> tuple[str, ...]:
         declared = [*self.fitted_on.definitions, *event_types(self.pending)]
         return tuple(dict.fromkeys([*self.model.labels, *declared]))
@@ -256,7 +262,7 @@ class Component(Stored, Pipe):
     def _write(self, folder: Path) -> State:
         return State(
             encoder=self.encoder.fingerprint,
-            revision=self.fitted_on.revision,
+            revision=self.examples.store.revision if self.is_current else None,
             definitions=self.fitted_on.definitions,
             new_labels=self.new_labels,
             model=self.public_state(Concealer(self.encoder)),

@@ -11,9 +11,10 @@ from ..encoder.component import Encoder
 
 # The cosine of unrelated vectors has a spread of 1 / sqrt(width). Among a vocabulary's words,
 # some always reach this many spreads by chance, so a word that reaches no more doesn't stand out.
-CHANCE_SPREADS = 3.0
+CHANCE_SPREADS = 4.0
 # The directions that all words share, and those that a type's triggers share, give nothing away.
-COMMON_DIRECTIONS, TRIGGER_DIRECTIONS = 8, 32
+# So many of each are left alone, as shares of the width.
+COMMON_SHARE, TRIGGER_SHARE = 1 / 96, 1 / 24
 # A vector that is like more words than this singles out none of them.
 _MAX_STEPS = 60
 
@@ -35,7 +36,7 @@ class Concealer:
 
     @cached_property
     def _common(self) -> Tensor:
-        return _main_directions(self.public_words, COMMON_DIRECTIONS)
+        return _main_directions(self.public_words, COMMON_SHARE)
 
     def __call__(self, vectors: Tensor, private: Tensor, triggers: Tensor) -> Tensor:
         """`vectors`, moved until none is more like a `private` vector than chance would have it.
@@ -44,10 +45,10 @@ class Concealer:
         """
         if not len(private) or not len(vectors):
             return vectors
-        shared = torch.cat([self._common, _main_directions(triggers, TRIGGER_DIRECTIONS)])
-        basis = torch.linalg.qr(shared.T).Q
+        main = _main_directions(triggers, TRIGGER_SHARE)
+        basis = torch.linalg.qr(torch.cat([self._common, main]).T).Q
         own, rest = (part - part @ basis @ basis.T for part in (private, triggers))
-        if len(triggers) > TRIGGER_DIRECTIONS:
+        if len(triggers) > len(main):
             nearest = normalize(rest[(private @ triggers.T).argmax(1)], dim=1)
             own = own - (own * nearest).sum(1, keepdim=True) * nearest
         own, limit = normalize(own, dim=1), CHANCE_SPREADS / vectors.shape[1] ** 0.5
@@ -65,7 +66,8 @@ class Concealer:
         return vectors
 
 
-def _main_directions(vectors: Tensor, size: int) -> Tensor:
+def _main_directions(vectors: Tensor, share: float) -> Tensor:
+    size = max(1, round(share * vectors.shape[1]))
     return (
         vectors
         if len(vectors) <= size

@@ -106,7 +106,7 @@ class Store:
         histories = {
             example.text: renamed(example.versions)
             for example in self
-            if any(_mentions(version, renaming.changes) for version in example.versions)
+            if any(_mentions(version, renaming.concerned) for version in example.versions)
         }
         definitions = renaming.definitions(self.definitions)
         excerpts = tuple(new for old in self.excerpts for new in renamed([old]) if new.events)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from .records import Record, type_name
@@ -26,6 +27,11 @@ class Renaming:
 
     def __bool__(self) -> bool:
         return bool(self.changes)
+
+    @cached_property
+    def concerned(self) -> frozenset[str]:
+        """The old names and the new ones, which may be types that others are merged into."""
+        return frozenset(self.changes).union(filter(None, self.changes.values()))
 
     def groups(self, names: Iterable[str]) -> dict[str, list[str]]:
         """Each new name, with those of `names` that it stands for."""

@@ -263,10 +263,8 @@ class Encoder(Stored):
         return normalize(torch.stack(sums), dim=1)
 
     def _load(self, source: str | Path) -> Any:
-        tokenizer_config = self.model._init_tokenizer_config if isinstance(source, str) else {}
-        config = {**self.model._init_transformer_config, "dtype": "float32"}
         with _quietly():
-            loaded = huggingface_from_pretrained(source, tokenizer_config, config)
+            loaded = huggingface_from_pretrained(source, {}, {"dtype": "float32"})
         return self._adopt(loaded)
 
     def _load_compressed(self, folder: Path) -> Any:

@@ -1,7 +1,7 @@
 """Run a range of a Hugging Face model's layers, whatever its architecture."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from torch import Tensor, nn
@@ -37,7 +37,7 @@ class Layers:
 
     def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
         """The input of the first layer."""
-        return _with_module(self.model, self._path, nn.ModuleList())(ids, attention_mask=mask)[0]
+        return with_modules(self.model, {self._path: nn.ModuleList()})(ids, attention_mask=mask)[0]
 
     def run(
         self, ids: Tensor, mask: Tensor, last: int, first: int = 1, below: Tensor | None = None
@@ -60,7 +60,7 @@ class Layers:
         # The model builds its own masks and position biases; only its stack is exchanged, in a
         # shallow copy, so that calls from several threads don't meet.
         stack = nn.ModuleList(map(watched, range(first, last + 1)))
-        _with_module(self.model, self._path, stack)(input_ids=ids, attention_mask=mask)
+        with_modules(self.model, {self._path: stack})(input_ids=ids, attention_mask=mask)
         return states
 
 
@@ -70,9 +70,18 @@ def _with_forward(module: nn.Module, forward: Callable[..., Any]) -> nn.Module:
     return twin
 
 
-def _with_module(parent: nn.Module, path: str, module: nn.Module) -> nn.Module:
-    name, _, rest = path.partition(".")
-    child = _with_module(parent.get_submodule(name), rest, module) if rest else module
-    twin = copy.copy(parent)
-    twin._modules = {**parent._modules, name: child}
-    return twin
+def with_modules(parent: nn.Module, replacements: Mapping[str, nn.Module]) -> nn.Module:
+    """A twin with other submodules at these paths. It shares all else with `parent`."""
+    inner: dict[str, dict[str, nn.Module]] = {}
+    for path, module in replacements.items():
+        name, _, rest = path.partition(".")
+        inner.setdefault(name, {})[rest] = module
+    # A deep copy takes what the memo has in place of copying it.
+    kept = (*vars(parent).values(), *parent.parameters(False), *parent.buffers(False))
+    memo: dict[int, Any] = {id(own): own for own in kept if not isinstance(own, dict)}
+    for name, child in parent.named_children():
+        paths = inner.get(name, {})
+        memo[id(child)] = (
+            paths[""] if "" in paths else with_modules(child, paths) if paths else child
+        )
+    return copy.deepcopy(parent, memo)

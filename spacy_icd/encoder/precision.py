@@ -1,6 +1,5 @@
 """Faster arithmetic for the encoder's layers, and its weights in a byte each."""
 
-import copy
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from .cpu import has_bfloat16, has_onednn
+from .layers import with_modules
 
 Precision = Literal["float32", "bfloat16", "int8"]
 
@@ -34,7 +34,7 @@ class OneDnnLinear(nn.Module):
         if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
             return self.linear(inputs)
         weights = self.linear.weight, self.linear.bias
-        return torch.ops.mkldnn._linear_pointwise(inputs, *weights, "none", [], "")
+        return torch.ops.aten.mkldnn_linear(inputs.to_mkldnn(), *weights).to_dense()
 
 
 class Int8Linear(OneDnnLinear):
@@ -70,14 +70,11 @@ def is_fast(precision: Precision) -> bool:
 
 def on_onednn(module: nn.Module, precision: Precision) -> nn.Module:
     """A twin that shares the weights."""
-    if isinstance(module, nn.Linear):
-        return Int8Linear(module) if precision == "int8" else OneDnnLinear(module)
-    twin = copy.copy(module)
-    twin._modules = {
-        name: None if child is None else on_onednn(child, precision)
-        for name, child in module._modules.items()
+    kind = Int8Linear if precision == "int8" else OneDnnLinear
+    linears = {
+        path: kind(own) for path, own in module.named_modules() if isinstance(own, nn.Linear)
     }
-    return twin
+    return with_modules(module, linears)
 
 
 def compress(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -105,9 +105,7 @@ class Model:
             raise ValueError("the reviews were restored from an older copy.")
         for name, pipe in pipelines.learned_pipes(self.nlp).items():
             pipe.from_disk(learned / name)
-        if self.store is self.base or any(
-            own.fitted_on is not self.store for own in components_of(self.nlp)
-        ):
+        if self.store is self.base or any(not own.is_current for own in components_of(self.nlp)):
             raise ValueError("what was learned is not whole.")
         for changes in self.workspace.reviews.relabels(relabelled_at):
             self._relabel_base(changes)

@@ -211,8 +211,7 @@ class Reviews:
                         ),
                     )
             database.run("UPDATE queue SET prediction = NULL, scored_at = -1 WHERE scored_at >= 0")
-            concerned = {*renaming.changes, *renaming.changes.values()}
-            done = {old: renaming(old) for old in types if old in concerned}
+            done = {old: renaming(old) for old in types if old in renaming.concerned}
             database.run("INSERT INTO changes (relabel) VALUES (?)", json.dumps(done))
 
     def records(self) -> Iterator[Record]:

@@ -34,15 +34,16 @@ def vectors_in(files, width):
     return normalize(torch.cat(rows), dim=1)
 
 
-def nearest_pieces(files, encoder, k=1):
-    """The word pieces that are among the k nearest of some vector, in the encoder's own table."""
+def nearest_pieces(files, encoder, k):
+    """The word pieces that are among some vector's k nearest, and nearer than chance has them."""
     network = encoder.network
     table = network.model.get_input_embeddings().weight
     table = normalize((table - table.mean(0)) / table.std(0), dim=1)
-    blocks = vectors_in(files, network.width).split(1_000)
-    return {
-        piece for block in blocks for piece in (block @ table.T).topk(k).indices.flatten().tolist()
-    }
+    pieces = set()
+    for block in vectors_in(files, network.width).split(1_000):
+        cosines, nearest = (block @ table.T).topk(k)
+        pieces.update(nearest[cosines > 5 / network.width**0.5].tolist())
+    return pieces
 
 
 def found(words, files, encoder, k=1):

@@ -9,7 +9,8 @@ import zipfile
 
 import pytest
 import spacy
-from helpers import ROOT, icd, python, run_project, sample, sample_path
+from helpers import ROOT, icd, python, run_project, sample, sample_path, store
+from lookup import files_of
 
 PROGRAM = """
 import json, sys, spacy
@@ -30,11 +31,6 @@ def packages(trained, tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
     run_project("package", output=trained, packages=folder, name="news", version="1.2.0")
     return folder
-
-
-def contents(wheel):
-    with zipfile.ZipFile(wheel) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def test_the_wheels_load_predict_the_same_and_can_be_taught(packages, trained, tmp_path):
@@ -64,10 +60,12 @@ def test_the_wheels_load_predict_the_same_and_can_be_taught(packages, trained, t
 
 
 def test_the_wheel_has_no_training_text_and_no_local_path(packages, trained, encoder):
-    files = contents(packages / "en_news-1.2.0-py3-none-any.whl")
+    files = files_of(packages / "en_news-1.2.0-py3-none-any.whl")
     assert b"Requires-Dist: spacy_icd" in files["en_news-1.2.0.dist-info/METADATA"]
     strings = next(json.loads(data) for name, data in files.items() if "strings.json" in name)
-    assert set(strings) == set(spacy.blank("en").vocab.strings)
+    assert set(strings) - set(spacy.blank("en").vocab.strings) == set(
+        store(spacy.load(trained / "model-final")).types
+    )
     # The tiny encoder's own vocabulary was made from the sample, but in lower case.
     names = {word for n in (1, 2, 3) for one in sample(n) for word in one.text.split()[:2]}
     names = {word for word in names if len(word) > 7 and word.istitle()} - {"Acquisition"}
@@ -76,10 +74,16 @@ def test_the_wheel_has_no_training_text_and_no_local_path(packages, trained, enc
         assert [name for name, data in files.items() if private.encode() in data] == [], private
 
 
-def test_the_replay_memory_ships_only_when_asked(encoder, tmp_path):
+@pytest.mark.parametrize(
+    ("option", "n_texts"), [("--with-memory", {3, 4, 5}), ("--with-examples", {10})]
+)
+def test_examples_ship_only_when_asked(encoder, tmp_path, option, n_texts):
     icd("teach", "blank:en", sample_path(2), "--encoder", encoder, "--output", tmp_path / "taught")
-    options = ["--output", tmp_path, "--name", "a", "--version", "1", "--with-memory"]
+    options = ["--output", tmp_path, "--name", "a", "--version", "1", option]
     assert "not on PyPI" in icd("package", tmp_path / "taught", *options, "--plugin", tmp_path)
-    everything = b"".join(contents(tmp_path / "en_a-1-py3-none-any.whl").values())
-    # Two each for Layoff and Recall, and the one that also marks an Acquisition.
-    assert sum(one.text.encode() in everything for one in sample(2)) == 5
+    everything = b"".join(files_of(wheel := tmp_path / "en_a-1-py3-none-any.whl").values())
+    assert str(ROOT).encode() not in everything
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path)
+    shipped = store(spacy.load(tmp_path / "en_a" / "en_a-1"))
+    assert len({*shipped.examples, *(one.text for one in shipped.excerpts)}) in n_texts

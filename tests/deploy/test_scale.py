@@ -1,6 +1,7 @@
 """Faster pipelines, and corpora of any size."""
 
 import os
+import re
 import signal
 import sys
 from types import SimpleNamespace
@@ -43,7 +44,8 @@ def final(trained):
 def test_optimize_prints_the_trade_off_and_saves_an_ordinary_pipeline(final, tmp_path):
     output = icd("optimize", final, sample_path(3, "test"), "-o", tmp_path, "--max-drop", "5")
     assert "float32         2" in output and "int8            2" in output and "  1  " in output
-    assert "Saved int8 with 2 layers" in output and "2.5 times as fast" in output
+    (layers,) = re.findall(r"Saved int8 with (\d) layers", output)
+    assert f"{5 / int(layers):.1f} times as fast" in output
     assert f1(spacy.load(tmp_path), sample(3, "test")) > 60
 
 

@@ -11,7 +11,17 @@ from threading import Timer
 import httpx
 import pytest
 import spacy
-from helpers import behaviour, icd, icd_error, read_lines, record, same, sample, sample_path
+from helpers import (
+    behaviour,
+    icd,
+    icd_error,
+    read_lines,
+    record,
+    same,
+    sample,
+    sample_path,
+    unchecked,
+)
 from serving import ok, predicted, serving, until
 
 import spacy_icd
@@ -191,3 +201,43 @@ def test_newer_and_damaged_workspaces_are_refused(workspace, tmp_path):
     for file in other.glob("reviews.sqlite*"):
         file.write_bytes(b"x" * 5_000)
     assert "is damaged" in icd_error("review", other, "--export", tmp_path / "a.jsonl")
+
+
+def test_the_api_follows_the_same_rules_as_python(client, workspace, tmp_path):
+    nlp, text = spacy.load(workspace / "base"), "The group hired a van."
+    rejection = {"text": SUED, "rejected": [{"type": "Hire", "trigger": "sued"}]}
+    for records in (sample(1), sample(2), [record(text, Acquisition="hired")], [rejection]):
+        spacy_icd.teach(nlp, unchecked(records) if records[1:] else records)
+        ok(
+            client.post(
+                "/api/teach", json={"records": unchecked(records) if records[1:] else records}
+            )
+        )
+    assert predicted(client, text) == [("hired", "Acquisition")]
+    spacy_icd.relabel(nlp, {"Hire": "Layoff"})
+    ok(client.post("/api/relabel", json={"changes": {"Hire": "Layoff"}}))
+    live = spacy.load(ok(client.post("/api/export/pipeline"))["folder"])
+    icd("review", workspace, "--rebuild", "--export-pipeline", tmp_path / "rebuilt")
+    assert [behaviour(live), behaviour(spacy.load(tmp_path / "rebuilt"))] == [
+        same(behaviour(nlp), 0.01)
+    ] * 2
+    assert client.post("/api/relabel", json={"changes": {"Recall": "lay off"}}).status_code == 422
+
+
+def test_editing_a_review_changes_only_what_it_checked_of_the_bases_example(blank, tmp_path):
+    nlp, text = blank(), "It hired a chief and sued."
+    spacy_icd.teach(nlp, [record(text, Hire="hired", Lawsuit="sued")])
+    nlp.to_disk(tmp_path / "base")
+    icd(
+        "review",
+        tmp_path / "work",
+        "--pipeline",
+        tmp_path / "base",
+        "--export",
+        tmp_path / "none.jsonl",
+    )
+    with serving(tmp_path / "work") as client:
+        for word in ("hired a", "hired"):
+            review = record(text, Hire=word) | {"checked_types": ["Hire"]}
+            ok(client.post("/api/teach", json={"records": [review]}))
+            assert predicted(client, text) == [(word, "Hire"), ("sued", "Lawsuit")]

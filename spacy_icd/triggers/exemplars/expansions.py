@@ -49,15 +49,16 @@ class Expansion:
         The negatives nearest to each positive are replaced by their mean. The kernel is convex,
         so the mean takes away no more than they did.
         """
-        is_positive = self.weights > 0
+        weights = self.weights + torch.from_numpy(self.rows["bound_shift"].copy())
+        is_positive = weights > 0
         positives, negatives = self.vectors[is_positive], self.vectors[~is_positive]
-        pulls = -self.weights[~is_positive]
+        pulls = -weights[~is_positive]
         groups = (negatives @ positives.T).argmax(1)
         totals = torch.zeros(len(positives)).index_add_(0, groups, pulls)
         sums = torch.zeros_like(positives).index_add_(0, groups, negatives * pulls[:, None])
         used = totals > 0
         vectors = torch.cat([positives, sums[used] / totals[used, None]])
-        return vectors, torch.cat([self.weights[is_positive], -totals[used]])
+        return vectors, torch.cat([weights[is_positive], -totals[used]])
 
     def margins(self, rows: np.ndarray) -> Tensor:
         return priors_of(rows) + svm.expand(vectors_of(rows), self.vectors, self.weights)

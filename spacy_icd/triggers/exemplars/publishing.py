@@ -4,23 +4,22 @@ The other support vectors are words of the examples. They are replaced by means 
 which each word's own direction is taken out, and those are weighted to give the same margins.
 """
 
-from zlib import crc32
-
 import numpy as np
 import torch
-from scipy.optimize import nnls
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
 from ...components.concealing import Concealer
+from ...storage.checksums import digest
 from . import svm
 from .expansions import Expansion
 from .rows import Role, concatenate, make_rows, select, vectors_of
 
 # Limits on the size of the problem, chosen for speed.
-_MAX_MEANS, _MAX_TRIGGERS, _MAX_POINTS = 256, 48, 768
-# How much the margins at sample points count, beside the distance in the kernel's space.
-_POINT_WEIGHT = 10.0
+_MAX_MEANS, _MAX_TRIGGERS, _MAX_POINTS = 192, 64, 768
+# How much the margins at sample points count beside the distance in the kernel's space, and the
+# ridge penalty. Both were set on dev seeds of MAVEN and DuEE.
+_POINT_WEIGHT, _RIDGE = 10.0, 1e-4
 
 
 def publish(expansion: Expansion, conceal: Concealer) -> Expansion:
@@ -46,51 +45,54 @@ def anonymous(rows: np.ndarray) -> np.ndarray:
     """With nothing that ties the rows to a text."""
     rows = rows.copy()
     rows["text"] = rows["order"] = rows["inherited"] = 0
-    rows["span"] = [
-        crc32(row["vector"].tobytes()) << 31 ^ crc32(row["vector"][::-1].tobytes()) for row in rows
-    ]
+    rows["span"] = [digest(vector.tobytes().hex()) for vector in rows["vector"]]
     return rows
 
 
 def _stand_in(negatives: Expansion, kept: Expansion, conceal: Concealer) -> Expansion:
-    """Its weights are all negative, which keeps the bound that skips most spans tight."""
     words, pulls = negatives.vectors, -negatives.weights
-    triggers = kept.vectors[kept.weights > 0][: 4 * _MAX_POINTS]
-    main = triggers[
-        kept.weights[kept.weights > 0][: len(triggers)].argsort(descending=True)[:_MAX_TRIGGERS]
-    ]
+    generator = torch.Generator().manual_seed(0)
     heaviest = pulls.argsort(descending=True)[:_MAX_MEANS]
-    # Around each heavy negative, with little of itself; around each trigger; and of them all.
-    around = _kernel(words[heaviest], words) * (1 - 0.9 * one_hot(heaviest, len(words)))
-    nearest = one_hot((words @ main.T).argmax(1), len(main)).T
-    shares = torch.cat([around, nearest[nearest.any(1)], _kernel(main, words)]) * pulls.clamp(
-        min=1e-9
+    triggers = kept.vectors[kept.weights > 0]
+    main = kept.vectors[kept.weights.abs().argsort(descending=True)[:_MAX_TRIGGERS]]
+
+    # Means of the negatives that are nearest to each trigger, and two around each heavy negative.
+    nearest = one_hot((words @ triggers.T).argmax(1)).T * pulls
+    nearest = nearest[nearest.any(1)]
+    around = _kernel(words[heaviest], words) ** 2 * pulls
+    shares = torch.cat(
+        [nearest, around, around * torch.rand(around.shape, generator=generator) ** 3]
     )
     means = conceal(normalize(shares, p=1, dim=1) @ words, words, kept.vectors)
     vectors = torch.cat([means, main, main / 2])
-    rows = make_rows(vectors, Role.UNMARKED)
+    rows = anonymous(make_rows(vectors, Role.UNMARKED))
     rows["length"] = vectors.norm(dim=1).numpy()
 
     # The margins matter most at the support vectors, and between a trigger and any other word.
-    generator, others = torch.Generator().manual_seed(0), torch.cat([words, conceal.public_words])
+    others = torch.cat([words, words, conceal.public_words])
     near, far = (
-        part[torch.randint(len(part), [_MAX_POINTS // 2], generator=generator)]
-        for part in (triggers, others)
+        own[torch.randint(len(own), [_MAX_POINTS], generator=generator)]
+        for own in (triggers, others)
     )
-    between = normalize(
-        torch.lerp(far, near, 0.2 + 0.6 * torch.rand(len(near), 1, generator=generator)), dim=1
-    )
-    points = torch.cat([words[heaviest], kept.vectors[:_MAX_POINTS], between])
+    between = torch.lerp(far, near, 0.2 + 0.6 * torch.rand(_MAX_POINTS, 1, generator=generator))
+    points = torch.cat([words[heaviest], kept.vectors[:_MAX_POINTS], normalize(between, dim=1)])
+    weights = _regress(vectors_of(rows).double(), points.double(), negatives)
 
-    basis = vectors_of(rows)
-    at_points = _kernel(basis, points).double()
-    gram = _kernel(basis, basis).double() + _POINT_WEIGHT * at_points @ at_points.T
-    wanted = (_kernel(basis, words) @ pulls).double()
-    wanted += _POINT_WEIGHT * at_points @ (_kernel(points, words) @ pulls).double()
-    root = torch.linalg.cholesky(gram + 1e-4 * torch.eye(len(gram)))
-    targets = torch.linalg.solve_triangular(root, wanted[:, None], upper=False)[:, 0]
-    weights, _ = nnls(root.T.numpy(), targets.numpy(), maxiter=30 * len(rows))
-    return Expansion(anonymous(rows), -torch.from_numpy(weights).float()).support
+    # Large weights that cancel out would make the bound loose, so it keeps the first means alone.
+    rows["bound_shift"] = -weights.numpy()
+    rows["bound_shift"][: len(nearest)] -= nearest.sum(1).numpy()
+    return Expansion(rows, weights)
+
+
+def _regress(basis: Tensor, points: Tensor, target: Expansion) -> Tensor:
+    """The weights of `basis` whose expansion is nearest to the target's."""
+    support, weights = target.vectors.double(), target.weights.double()
+    at_points = _kernel(basis, points)
+    gram = _kernel(basis, basis) + _POINT_WEIGHT * at_points @ at_points.T
+    wanted = _kernel(basis, support) @ weights + _POINT_WEIGHT * at_points @ (
+        _kernel(points, support) @ weights
+    )
+    return torch.linalg.solve(gram + _RIDGE * torch.eye(len(gram)), wanted).float()
 
 
 def _kernel(vectors: Tensor, others: Tensor) -> Tensor:

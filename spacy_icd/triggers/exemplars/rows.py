@@ -43,6 +43,8 @@ def row_type(width: int) -> np.dtype:
             ("in_trigger", "?"),
             # Its weight in a detector whose examples the store doesn't have; otherwise 0.
             ("inherited", "f4"),
+            # What is added to its weight when margins are only bounded. See `publishing`.
+            ("bound_shift", "f4"),
             # 1, except for a mean of several spans.
             ("length", "f4"),
             ("vector", "i1", width),
