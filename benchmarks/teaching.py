@@ -13,20 +13,22 @@ import spacy_icd
 from spacy_icd.data.records import Record, Trigger, event_of
 
 from .common import blank, parser, predict, show
-from .protocol import Episode, draw_episode, read_corpus
+from .protocol import draw_episode, read_corpus
 
 
-def match_phrases(lang: str, episode: Episode) -> tuple[list[dict[str, Any]], float]:
+def match_phrases(
+    lang: str, rounds: Sequence[Sequence[Record]], test: Sequence[Record]
+) -> tuple[list[dict[str, Any]], float]:
     """Every occurrence of a taught trigger, longest first, and the seconds to add a round."""
     nlp = spacy.blank(lang)
     matcher = PhraseMatcher(nlp.vocab, attr="LOWER")
-    for one in episode.rounds:
+    for train in rounds:
         start = time.perf_counter()
-        for event in (event for record in one.train for event in record["events"]):
+        for event in (event for record in train for event in record["events"]):
             matcher.add(event["type"], [nlp(event["trigger"])])
         seconds = time.perf_counter() - start
     predicted = []
-    for record in episode.open_test:
+    for record in test:
         spans = matcher(nlp(record.text), as_spans=True)
         groups = [
             [
@@ -76,7 +78,8 @@ def main() -> None:
         predicted = predict(nlp, episode.open_test)
         ours.append(episode.score(predicted) | {"stored_mb": report.stored_bytes / 1e6})
         errors.append(sort_errors(episode.open_test, predicted))
-        matched, seconds = match_phrases(options.lang, episode)
+        rounds = [own.train for own in episode.rounds]
+        matched, seconds = match_phrases(options.lang, rounds, episode.open_test)
         matcher.append(episode.score(matched) | {"milliseconds": 1000 * seconds})
         show(f"seed {seed}", ours[-1:])
     show(f"teach, {options.shots}-shot", ours)

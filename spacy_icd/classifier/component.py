@@ -141,7 +141,7 @@ class EventClassifier(Component):
             if label in model.linear
         }
         return {
-            label: Assessment(None, model.confusions(bags_of(own, reader)))
+            label: Assessment(model.confusions(bags_of(own, reader)))
             for label, own in samples.items()
         }
 

@@ -40,10 +40,11 @@ LEARNING = RLock()
 class Assessment(NamedTuple):
     """How well a component has learned one type."""
 
-    estimated_f1: float | None
     confused_with: list[str]
     # The number of its triggers, if the component learns from those.
     triggers: int | None = None
+    # Whether its examples, each left out in turn, are mostly missed.
+    is_weak: bool = False
 
 
 class Component(Stored, Pipe):

@@ -152,6 +152,14 @@ class Encoder(Stored):
         states = windows.to_tokens(self.network(windows.ids))
         return normalize(states, dim=1) / windows.spread[:, None]
 
+    def encode_senses(self, sentences: Sequence[Span], layer: int, moments: Tensor) -> Tensor:
+        """As `encode_sentences`, from one deeper layer that has this mean and spread."""
+        self.network.sense_layer = layer
+        windows, (mean, spread) = self.cut(sentences), moments
+        pieces = (torch.cat(self.network.sense_states(windows.ids)) - mean) / spread
+        states = windows.to_tokens([normalize(pieces, dim=1)])
+        return normalize(states, dim=1) / windows.spread[:, None]
+
     @torch.no_grad()
     def encode_names(self, names: Sequence[str]) -> Tensor:
         """A vector for each name, comparable with those of words in sentences.
@@ -226,7 +234,7 @@ class Encoder(Stored):
             self._network.calibrate(self.probes())
         network = self.network
         if self._top_layers is None:
-            network.layers.keep(depth)
+            network.layers.keep(max(depth, network.sense_layer or 0))
         if precision == "int8":
             network.model.load_state_dict(expand(compress(network.model.state_dict())))
         network.set_arithmetic(precision)

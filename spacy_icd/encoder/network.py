@@ -17,8 +17,9 @@ from .layers import Layers
 from .precision import Precision, on_onednn
 from .windows import Window, batch_windows
 
-# What a pass gives: the layers read, mixed, and the raw layer that the classifier starts from.
-MIXED, BRANCH = "mixed", "branch"
+# What a pass gives: the layers read, mixed; the raw layer that the classifier starts from; and the
+# raw layer that tells a word's senses apart.
+MIXED, BRANCH, SENSE = "mixed", "branch", "sense"
 
 
 class Network:
@@ -34,6 +35,7 @@ class Network:
         self.moments = torch.empty(len(self.read), 2, self.width)
         self.frozen_depth = self.read[-1]
         self.branch: int | None = None
+        self.sense_layer: int | None = None
         self.arithmetic: Precision = "float32"
         self.fingerprint = 0
 
@@ -72,6 +74,7 @@ class Network:
         if self.is_training:
             self.fingerprint = self.weights_digest()
         self.set_arithmetic("float32")
+        self.sense_layer = None
         self.frozen_depth = max(0, self.read[-1] - n_layers)
         self.model.requires_grad_(self.frozen_depth == 0)
         self.layers.blocks[self.frozen_depth : self.read[-1]].requires_grad_(True)
@@ -95,6 +98,11 @@ class Network:
                 states |= _unpadded(batch, self._run(batch, MIXED, BRANCH)[BRANCH])
         return [states[window] for window in windows]
 
+    def sense_states(self, windows: Sequence[Window]) -> list[Tensor]:
+        """The raw output of the sense layer."""
+        states = self._frozen(list(dict.fromkeys(windows)), SENSE)
+        return [states[window] for window in windows]
+
     @property
     def _is_branch_frozen(self) -> bool:
         return self.branch is not None and not (
@@ -103,7 +111,7 @@ class Network:
 
     def _frozen(self, windows: Sequence[Window], wanted: str = MIXED) -> dict[Window, Tensor]:
         """One pass fills the cache with every output, whichever was asked for first."""
-        outputs = (MIXED, BRANCH) if self._is_branch_frozen else (MIXED,)
+        outputs = [MIXED, *[BRANCH] * self._is_branch_frozen, *[SENSE] * bool(self.sense_layer)]
         keys = {one: self._key(wanted, one) for one in windows}
         found = self.cache.get(list(keys.values()))
         computed = {
@@ -117,21 +125,24 @@ class Network:
         return {window: found[key] for window, key in keys.items()}
 
     def _key(self, output: str, window: Window) -> int:
-        source = self.frozen_depth if output == MIXED else [output, self.branch]
+        layer = self.branch if output == BRANCH else self.sense_layer
+        source = self.frozen_depth if output == MIXED else [output, layer]
         return digest(self.fingerprint, source, window)
 
     @torch.no_grad()
     def _run(self, batch: Sequence[Window], *outputs: str) -> dict[str, Tensor]:
         branch = (self.branch or 0) if BRANCH in outputs else 0
+        sense = (self.sense_layer or 0) if SENSE in outputs else 0
         ids, mask = self._pad(batch)
         with self.precision():
-            states = self.layers.run(ids, mask, last=max(self.frozen_depth, branch))
+            states = self.layers.run(ids, mask, last=max(self.frozen_depth, branch, sense))
         mixed = self._mix({n: one for n, one in states.items() if n <= self.frozen_depth})
         if self.is_training:
             mixed = torch.cat([mixed, states[self.frozen_depth]], -1)
-        if BRANCH not in outputs:
-            return {MIXED: mixed}
-        return {MIXED: mixed, BRANCH: states[branch] if branch else self.layers.embed(ids, mask)}
+        results = {MIXED: mixed, SENSE: states[sense]} if sense else {MIXED: mixed}
+        if BRANCH in outputs:
+            results[BRANCH] = states[branch] if branch else self.layers.embed(ids, mask)
+        return results
 
     def _trainable(self, batch: Sequence[Window], frozen: dict[Window, Tensor]) -> list[Tensor]:
         mixed_below, below = torch.zeros(()), None

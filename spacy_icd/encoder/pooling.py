@@ -20,10 +20,10 @@ class Pooling:
     def __init__(self, starts: np.ndarray, ends: np.ndarray, states: Tensor) -> None:
         owners, self._tokens = members(starts, ends)
         self._firsts = torch.searchsorted(owners, torch.arange(len(starts)))
-        sums = embedding_bag(self._tokens, states, self._firsts, mode="sum")
-        scales = 1 / sums.norm(dim=1).clamp(min=1e-6)
+        self.sums = embedding_bag(self._tokens, states, self._firsts, mode="sum")
+        scales = 1 / self.sums.norm(dim=1).clamp(min=1e-6)
         self._weights = scales[owners]
-        self.vectors = sums * scales[:, None]
+        self.vectors = self.sums * scales[:, None]
 
     def __call__(self, by_token: Tensor) -> Tensor:
         return embedding_bag(

@@ -7,15 +7,15 @@ from typing import Any
 from ..components.base import Assessment, Component
 from ..components.reader import Reader
 
-ENOUGH_EXAMPLES, ENOUGH_F1 = 5, 50
+ENOUGH_EXAMPLES = 5
 _PRINTED_OVERRULED = 20
 
 
 @dataclass(frozen=True)
 class TypeReport:
     triggers: int
-    # From leaving out each of the type's texts in turn; None where that can't be done.
-    estimated_f1: float | None
+    # Never given: the examples alone can't tell it. Evaluate on other labelled texts.
+    estimated_f1: None
     confused_with: list[str]
     needs_more: bool
     # The texts that have the type, if it was learned from types alone.
@@ -65,8 +65,6 @@ class Report:
                 yield f"  {name}: no examples yet, so {outcome}"
                 continue
             facts = [f"{count} {unit}{'s' * (count != 1)}"]
-            if report.estimated_f1 is not None:
-                facts.append(f"estimated F1 {report.estimated_f1:.0f}")
             if report.confused_with:
                 facts.append(f"confused with {', '.join(report.confused_with)}")
             if report.needs_more:
@@ -91,11 +89,11 @@ def describe_types(
         )
     reports = {}
     for label in labels:
-        f1, confused_with, triggers = assessments.get(label, Assessment(None, []))
+        confused_with, triggers, is_weak = assessments.get(label, Assessment([]))
         texts = len(reader.examples.store.by_type.get(label, ())) if triggers is None else None
-        needs_more = (triggers or texts or 0) < ENOUGH_EXAMPLES or (
-            f1 is not None and f1 < ENOUGH_F1
-        )
+        needs_more = (triggers or texts or 0) < ENOUGH_EXAMPLES or is_weak
         definition = reader.examples.store.definitions.get(label)
-        reports[label] = TypeReport(triggers or 0, f1, confused_with, needs_more, texts, definition)
+        reports[label] = TypeReport(
+            triggers or 0, None, confused_with, needs_more, texts, definition
+        )
     return reports

@@ -30,7 +30,7 @@ from ..text.words import WordSource
 from . import replay, saving
 from .candidates import Candidates, Spans, join
 from .concealing import concealed, tokens_of, trained_on
-from .constants import MAX_OWN_TEXTS
+from .constants import ENOUGH_HELD_OUT_F1, MAX_OWN_TEXTS
 from .decoding import Choice, accept, suggest
 from .distillation import Teacher, ask_teacher
 from .exemplars.publishing import is_open
@@ -38,6 +38,7 @@ from .exemplars.rows import Role, select, vectors_of
 from .learning import fit_model
 from .losses import TriggerLoss
 from .model import HeadUse, Scores, TriggerModel
+from .rescoring.mentions import Tokens
 from .settings import Settings
 from .training import HeadTrainer
 
@@ -77,9 +78,11 @@ class TriggerRecommender(Component):
 
         def decode(sentences: Sequence[Span]) -> Iterator[Results]:
             for chunk, states in self._encode(sentences):
-                scores = model(
-                    states, join(chunk), self.settings.alpha, self.settings.advice_weight
-                )
+                tokens, settings = None, self.settings
+                if model.rescorer and model.rescorer.profiles:
+                    passages = [candidates.passage for candidates in chunk]
+                    tokens = Tokens.read(self.encoder, model.rescorer.weights, passages, states)
+                scores = model(states, join(chunk), settings.alpha, settings.advice_weight, tokens)
                 parts = (part.split(list(map(len, chunk))) for part in scores)
                 for candidates, own in zip(chunk, map(Scores, *parts, strict=True), strict=True):
                     yield self._decode(candidates, own, model)
@@ -134,8 +137,8 @@ class TriggerRecommender(Component):
                 self.fitted_on.trigger_counts[label] if is_partial else len(detector.triggers)
             )
             is_measured = len(detector.own_texts) > 1 and not detector.inherited
-            f1 = round(100 * detector.held_out.f1, 1) if is_measured else None
-            assessments[label] = Assessment(f1, confused, n_triggers)
+            is_weak = is_measured and detector.held_out.f1 < ENOUGH_HELD_OUT_F1
+            assessments[label] = Assessment(confused, n_triggers, is_weak)
         return assessments
 
     def audit(self, records: Sequence[Record], reader: Reader) -> list[str]:
@@ -178,6 +181,8 @@ class TriggerRecommender(Component):
 
     def load_public_state(self, state: State) -> None:
         self.model, self.remember = saving.from_public_state(state), state["remember"]
+        if self.model.rescorer and self.encoder.is_ready:
+            self.encoder.network.sense_layer = int(self.model.rescorer.weights.layer)
 
     def private_state(self) -> State:
         return saving.private_state(self.model)

@@ -28,6 +28,8 @@ PRIOR_STRENGTH, PRIOR_EXAMPLES, SCALE_POWER = 0.8, 4, 0.4
 MANY_TEXTS, MANY_TEXTS_POWER = 100, 0.2
 # The share of its strength that a span keeps when it overlaps a stronger one, by its Shape.
 OVERLAPPED_SHARES = (1, 0.5, 0.25, 0.15)
+# Below this F1 on its own texts, each left out in turn, a type is said to need more examples.
+ENOUGH_HELD_OUT_F1 = 0.5
 # A type is accepted beside its rivals only if its log-odds reach this share of their best.
 RIVAL_SHARE = 0.6
 
@@ -37,6 +39,30 @@ NOISE_RANGE, NOISE_GROWTH = (0.12, 0.3), 0.4
 # The noise that is assumed for a type with no text to measure it on.
 DEFINITION_NOISE = 2.0
 SUGGESTION_AT_UNIT_NOISE, SUGGESTION_RANGE = 0.116, (0.08, 0.3)
+
+# Rescoring; set on dev seeds of the five cold-start corpora, and on the `tune` probes.
+# A detector's peaks are looked at from this strength.
+LOWEST_PEAK = 0.08
+# From these cosines a span has a taught trigger's words, or is that trigger in its own sentence.
+SAME_WORDS, SAME_MENTION = 0.9, 0.985
+# What such a span adds to its log-odds against the others around its peak.
+PRECEDENCE = 6.0
+# A peak this strong makes the later ones in its sentence likely to be the same event again.
+REPEAT_STRENGTH = 0.6
+# Another span for the same peak scores at most this share of the best one.
+RUNNER_UP_SHARE = 0.5
+# The odds rise faster with a peak's strength below this than above.
+STEEP_BELOW = 0.5
+# The cosine to the nearest trigger, less this, may stand for the mean cosine to all.
+NEAREST_DISCOUNT = 0.25
+# So much of a likeness in words is taken off the likeness in sense, which it inflates.
+WORD_IN_SENSE = 0.25
+# The share of its likeness in word, sense and context that a mention loses in a long sentence.
+DILUTION = (0.0, 0.25, 0.25)
+# A rescored span is suggested from the second score, or from the first if its strength is this
+# many times the threshold that the noise sets.
+SUGGESTION_SCORES, SUGGESTION_MARGIN = (0.015, 0.18), 1.5
+MAX_PROFILE_TEXTS = 200  # For speed.
 
 # The heads. A soft label is discounted so for cutting a word, or for an unseen part of speech.
 SOFT_LABEL_DISCOUNT = 0.5  # From the ICD paper.

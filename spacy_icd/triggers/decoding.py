@@ -22,7 +22,7 @@ def suggest(spans: Spans, scores: np.ndarray, salience: np.ndarray, k: int) -> l
     leads none. `scores` is [spans, types], and a score of 0 is never offered.
     """
     groups: dict[int, list[Choice]] = {}
-    for leader in _apart(spans, salience):
+    for leader in apart(spans, salience):
         near = np.flatnonzero(
             (spans.starts < spans.ends[leader]) & (spans.ends > spans.starts[leader])
         )
@@ -46,7 +46,7 @@ def accept(
     """
     best = scores.max(1)
     choices = []
-    for row in sorted(_apart(spans, np.where((best >= threshold) & (salience > 0), best, 0))):
+    for row in sorted(apart(spans, np.where((best >= threshold) & (salience > 0), best, 0))):
         types = np.flatnonzero((scores[row] >= threshold) & (scores[row] > 0))
         types = types[np.argsort(-scores[row, types], kind="stable")]
         odds = (_log_odds(scores[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
@@ -55,7 +55,7 @@ def accept(
     return choices
 
 
-def _apart(spans: Spans, priority: np.ndarray) -> Iterator[int]:
+def apart(spans: Spans, priority: np.ndarray) -> Iterator[int]:
     """Spans by falling priority, skipping those of priority 0 and those under an earlier one."""
     taken = np.zeros(spans.ends.max(initial=0), bool)
     rows = np.flatnonzero(priority)

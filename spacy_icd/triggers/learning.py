@@ -20,6 +20,9 @@ from .exemplars.fitting import Fitting
 from .exemplars.labelling import LabelledSpans, label_spans
 from .exemplars.rows import Role, concatenate, make_name, select
 from .model import HeadUse, TriggerModel
+from .rescoring.fitting import fit_profiles
+from .rescoring.rescorer import Rescorer
+from .rescoring.weights import find_weights
 
 
 def fit_model(
@@ -30,6 +33,13 @@ def fit_model(
     uses_rounds: bool,
 ) -> TriggerModel:
     """`uses_rounds` says whether the detectors learn from the examples that rounds brought."""
+
+    rescorer = model.rescorer
+    # A pipeline that was fitted without the shipped weights keeps its results.
+    if not (rescorer or model.detectors.labels) and (weights := find_weights(reader.encoder)):
+        rescorer = Rescorer(weights)
+    if rescorer:
+        reader.encoder.network.sense_layer = int(rescorer.weights.layer)
 
     def is_used(example: Example) -> bool:
         is_informative = example.checked or example.triggers or example.rejected
@@ -59,6 +69,7 @@ def fit_model(
     return replace(
         renamed,
         detectors=fitting(model.detectors),
+        rescorer=rescorer and fit_profiles(rescorer, change, is_used, reader, find_candidates),
         choices=rivals.choices_in(filter(is_used, change.after)),
         inherited_choices=rivals.renamed(model.inherited_choices, change.renaming),
         vetoes=_vetoes(model.vetoes, renamed.head_types(HeadUse.SCORE), fitting),

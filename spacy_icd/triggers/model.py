@@ -15,9 +15,11 @@ from ..data.types import Renaming
 from .candidates import Spans
 from .constants import MIN_JOINT_CONFIDENCE, VETO_RANGE
 from .exemplars.calibration import confidence
-from .exemplars.detectors import Detectors
+from .exemplars.detectors import Detectors, explain_away
 from .exemplars.rows import vectors_of
 from .heads import Heads
+from .rescoring.mentions import Tokens
+from .rescoring.rescorer import Rescorer
 from .rivals import Choices, rival_matrix
 
 
@@ -38,6 +40,8 @@ class Scores(NamedTuple):
 class TriggerModel:
     # Fitted from the store.
     detectors: Detectors = field(default_factory=Detectors)
+    # None if no weights are shipped for the encoder, or if the pipeline was fitted without them.
+    rescorer: Rescorer | None = None
     choices: Choices = ()
     inherited_choices: Choices = ()
     # For each type that the heads score: the rows of spans that a person passed over or rejected.
@@ -64,7 +68,15 @@ class TriggerModel:
         return [label for label, use in self.uses.items() if use == wanted and self.is_trained]
 
     @torch.no_grad()
-    def __call__(self, states: Tensor, spans: Spans, alpha: float, advice_weight: float) -> Scores:
+    def __call__(
+        self,
+        states: Tensor,
+        spans: Spans,
+        alpha: float,
+        advice_weight: float,
+        tokens: Tokens | None = None,
+    ) -> Scores:
+        """Without `tokens`, the detectors' findings are not rescored."""
         labels, fitted = self.labels, self.detectors.labels
         scored = self.head_types(HeadUse.SCORE)
         rescaled = [label for label in self.head_types(HeadUse.RESCALE) if label in fitted]
@@ -76,16 +88,11 @@ class TriggerModel:
             trigger, joint = output.trigger_logits.sigmoid(), output.joint
 
         if fitted:
-            strengths = self.detectors.strengths(states, spans)
-            # The heads may rank a suggestion lower, but never hide it from the reviewer.
-            unscaled = strengths.amax(1)
-            # They scale evidence and make none, so what was rejected stays rejected.
-            advice = advice_weight * (2 * joint[:, columns(self.uses, rescaled)] - 1)
+            advice = torch.zeros(len(scores), len(fitted))
             own = columns(fitted, rescaled)
-            strengths[:, own] += advice * strengths[:, own].clamp(min=0)
-            scores[:, : len(fitted)] = confidence(strengths)
-            strongest = unscaled.maximum(strengths.amax(1))
-            salience = scores.amax(1) * (strongest >= self.detectors.suggestion_strength)
+            advice[:, own] = advice_weight * (2 * joint[:, columns(self.uses, rescaled)] - 1)
+            scores[:, : len(fitted)], is_salient = self._detect(states, spans, advice, tokens)
+            salience = scores.amax(1) * is_salient
         if scored:
             joint = joint[:, columns(self.uses, scored)] * self._unvetoed(states, spans, scored)
             proposed = (trigger >= alpha) & (joint.amax(1) >= MIN_JOINT_CONFIDENCE)
@@ -129,6 +136,27 @@ class TriggerModel:
         heads = copy.deepcopy(self.heads)
         heads.regroup_types([moves.get(old) for old in self.uses])
         return replace(self, heads=heads, uses=uses)
+
+    def _detect(
+        self, states: Tensor, spans: Spans, advice: Tensor, tokens: Tokens | None
+    ) -> tuple[Tensor, Tensor]:
+        """The scores of the types that have detectors, and which spans are worth a look."""
+        labels, strengths = self.detectors.labels, self.detectors.strengths(states, spans)
+
+        def advised(strengths: Tensor) -> Tensor:
+            # The heads scale evidence and make none, so what was rejected stays rejected.
+            return strengths + advice * strengths.clamp(min=0)
+
+        plain, noise = explain_away(strengths, spans), self.detectors.suggestion_strength
+        scores = confidence(advised(plain))
+        # The heads may rank a suggestion lower, but never hide it from the reviewer.
+        is_salient = plain.maximum(advised(plain)) >= noise
+        if self.rescorer and tokens:
+            for column, (label, own) in enumerate(zip(labels, advised(strengths).T, strict=True)):
+                if label in self.rescorer.profiles:
+                    rescored = self.rescorer(label, tokens, spans, own, noise)
+                    scores[:, column], is_salient[:, column] = rescored
+        return scores, is_salient.any(1)
 
     def _unvetoed(self, states: Tensor, spans: Spans, labels: Sequence[str]) -> Tensor:
         """Teaching leaves the heads alone, so near a correction their score is faded out."""

@@ -14,6 +14,7 @@ from .exemplars.publishing import anonymous
 from .exemplars.rows import select
 from .heads import Heads
 from .model import HeadUse, TriggerModel
+from .rescoring import saving as rescoring
 
 
 def public_state(model: TriggerModel, store: Store, conceal: Concealer) -> State:
@@ -31,6 +32,7 @@ def public_state(model: TriggerModel, store: Store, conceal: Concealer) -> State
     heads = model.heads.state_dict() if model.heads else {}
     return State(
         detectors=saving.public_state(model.detectors, conceal),
+        rescorer=model.rescorer and rescoring.public_state(model.rescorer),
         choices=[*model.choices, *model.inherited_choices],
         vetoed=list(model.vetoes),
         vetoes=saving.pack(list(map(shipped, model.vetoes.values()))),
@@ -49,6 +51,7 @@ def from_public_state(state: State) -> TriggerModel:
         heads.load_state_dict(weights)
     return TriggerModel(
         detectors=saving.from_public_state(state["detectors"]),
+        rescorer=rescoring.from_public_state(state["rescorer"]) if state.get("rescorer") else None,
         inherited_choices=state["choices"],
         vetoes=dict(zip(state["vetoed"], saving.unpack(state["vetoes"]), strict=True)),
         heads=heads,
@@ -61,6 +64,7 @@ def from_public_state(state: State) -> TriggerModel:
 def private_state(model: TriggerModel) -> State:
     return State(
         detectors=saving.private_state(model.detectors),
+        rescorer=model.rescorer and rescoring.private_state(model.rescorer),
         choices=model.choices,
         inherited_choices=model.inherited_choices,
         vetoes=saving.pack(list(model.vetoes.values())),
@@ -74,6 +78,8 @@ def with_private_state(public: TriggerModel, state: State) -> TriggerModel:
     return replace(
         public,
         detectors=saving.from_private_state(state["detectors"], public.detectors),
+        rescorer=public.rescorer
+        and rescoring.with_private_state(public.rescorer, state["rescorer"]),
         choices=state["choices"],
         inherited_choices=state["inherited_choices"],
         vetoes=dict(zip(public.vetoes, saving.unpack(state["vetoes"]), strict=True)),

@@ -124,7 +124,7 @@ def test_the_pipeline_can_be_rebuilt_from_the_reviews(workspace, tmp_path):
         ok(client.post("/api/relabel", json={"changes": changes}))
         types = {one["name"]: one for one in ok(client.get("/api/types"))}
         assert list(types) == ["Job", "Acquisition", "Layoff", "Trouble"]
-        assert types["Trouble"]["triggers"] == 10 and types["Job"]["estimated_f1"] > 50
+        assert types["Trouble"]["triggers"] == 10 and not types["Job"]["needs_more"]
         live = spacy.load(ok(client.post("/api/export/pipeline"))["folder"])
         response = client.get("/api/export?round=4")
         assert "round-4.train.jsonl" in response.headers["content-disposition"]

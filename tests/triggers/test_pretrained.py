@@ -40,7 +40,7 @@ def test_five_examples_find_synonyms_and_little_else():
 def test_a_rejected_sense_of_a_word_spares_the_other():
     nlp = spacy_icd.blank("en", components=["trigger_recommender", "event_classifier"])
     spacy_icd.teach(nlp, sample(2))
-    text, similar = "She recalled her childhood fondly.", "He recalled his youth fondly."
+    text, similar = "The ministry recalled two ambassadors.", "France recalled three diplomats."
     assert events(nlp(text)) == events(nlp(similar)) == [("recalled", "Recall")]
     spacy_icd.teach(nlp, [{"text": text, "rejected": [{"type": "Recall", "trigger": "recalled"}]}])
     assert events(nlp(text)) == events(nlp(similar)) == []

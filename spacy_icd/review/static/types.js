@@ -43,7 +43,6 @@ function row(type, names) {
   const cells = [
     [tinted(element("mark", { title: type.definition ?? "" }, name), name)],
     [element("button", { onclick: showExamples, title: "Show them" }, type.triggers)],
-    [type.estimated_f1?.toFixed(0) ?? "–"],
     trend(type.first_right),
     [advice.filter(Boolean).join("; ")],
     Object.entries(actions).map(([label, onclick]) => element("button", { onclick }, label)),

@@ -44,7 +44,7 @@ class Detectors:
             pool.vectors, PRIORS[spans.shapes], lambda others: pool(states @ others.T)
         )
         scales = torch.tensor([detector.held_out.scale for detector in self.by_type.values()])
-        return explain_away((margins + 1) / scales, spans)
+        return (margins + 1) / scales
 
     def confusions(self, labels: Sequence[str]) -> dict[str, list[str]]:
         """For each of `labels`, the other types whose triggers its detector would accept too."""

@@ -1,0 +1,59 @@
+"""The shipped weights, which `weights/rescoring` in the repository rebuilds."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file
+from torch import Tensor
+
+from ...encoder.component import Encoder
+
+FOLDER = Path(__file__).parent
+
+
+class Weights(NamedTuple):
+    """Nothing in them belongs to a word or to an event type."""
+
+    # The mean of each layer that the encoder reads, by which it is recognised.
+    encoder_means: Tensor
+    # The sense layer's number, and its mean and spread on ordinary text.
+    layer: Tensor
+    moments: Tensor
+    # [width, topics]: the directions in which ordinary sentences differ most.
+    topics: Tensor
+    # [width]: how much a vector is like the triggers of any type.
+    triggerness: Tensor
+    # [5 * width]: how much a span is like a whole phrase, by the words in it and around it.
+    edges: Tensor
+    # [2, 3]: how alike the triggers of a broad type are, and those of a narrow one.
+    usual_likeness: Tensor
+    # The coefficients of three linear models.
+    boundary: Tensor
+    event: Tensor
+    sense: Tensor
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Weights:
+        return cls(**{name: torch.tensor(array) for name, array in arrays.items()})
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.contiguous().numpy() for name, tensor in self._asdict().items()}
+
+    def suit(self, encoder: Encoder) -> bool:
+        """Whether they were trained for this encoder, as it is read, under whatever name."""
+        network, means = encoder.network, encoder.network.moments[:, 0]
+        return (
+            not encoder.trainable_layers
+            and network.layers.depth >= int(self.layer)
+            and means.shape == self.encoder_means.shape
+            and bool((means - self.encoder_means).norm() < 0.01 * means.norm())
+        )
+
+
+def find_weights(encoder: Encoder, folder: Path = FOLDER) -> Weights | None:
+    file = folder / f"{encoder.lang}.safetensors"
+    weights = Weights.from_arrays(load_file(file)) if file.is_file() else None
+    return weights if weights and weights.suit(encoder) else None

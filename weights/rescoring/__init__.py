@@ -1,0 +1,1 @@
+"""Train the weights that rescore what the trigger detectors find."""
