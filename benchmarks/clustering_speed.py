@@ -34,7 +34,7 @@ def main() -> None:
             text = f"{record.text} {number}"
             copies.append((record.changed(text=text), finding._replace(passages=passages)))
         start = time.perf_counter()
-        clusters = search.sort_out(copies, detector, "gmm", None, MIN_CLUSTER_SIZE)
+        clusters = search.sort_out(copies, detector, detector.clustering, None, MIN_CLUSTER_SIZE)
         gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         result = {
             "seconds": time.perf_counter() - start,

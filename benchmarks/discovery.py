@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import groupby, islice
 from statistics import harmonic_mean, mean
 from typing import Any, NamedTuple
 
@@ -47,10 +48,10 @@ def read_located(path: Any) -> list[Record]:
 
     return [
         Record.parse(
-            {"text": one["text"], "events": [located(one["text"], e) for e in one["events"]]}
+            {"text": row["text"], "events": [located(row["text"], e) for e in row["events"]]}
         )
-        for _, one in json_objects(Source(path))
-        if one["split"] != "extra_fewshot"
+        for _, row in json_objects(Source(path))
+        if row["split"] != "extra_fewshot"
     ]
 
 
@@ -69,10 +70,10 @@ def draw(corpus: Sequence[Record], seed: int, n_known: int, n_new: int, n_empty:
         result.known.extend(own[cut:])
     for name in types[n_known:]:
         result.new.extend(rng.sample(by_type[name], min(len(by_type[name]), MAX_NEW)))
-    result.empty.extend(rng.sample([one for one in corpus if not one.types], n_empty))
+    result.empty.extend(rng.sample([record for record in corpus if not record.types], n_empty))
     known, new = set(types[:n_known]), set(types[n_known:])
-    within = (one for one in corpus if one.types <= known | new)
-    result.mixed.extend(one for one in within if one.types & known and one.types & new)
+    within = (record for record in corpus if record.types <= known | new)
+    result.mixed.extend(record for record in within if record.types & known and record.types & new)
     return result
 
 
@@ -82,28 +83,30 @@ def type_of(record: Record) -> str:
 
 def detection(nlp: Language, data: OpenSet) -> dict[str, float]:
     pool = [*data.known, *data.new, *data.empty]
-    found = [doc._.novelty for doc in nlp.pipe(one.text for one in pool)]
+    found = [doc._.novelty for doc in nlp.pipe(record.text for record in pool)]
     truth = ["known"] * len(data.known) + ["novel"] * len(data.new) + ["no_event"] * len(data.empty)
-    is_new = [one == "novel" for one in truth[: len(data.known) + len(data.new)]]
-    scores = [one.score for one in found[: len(is_new)]]
+    is_new = [real == "novel" for real in truth[: len(data.known) + len(data.new)]]
+    scores = [novelty.score for novelty in found[: len(is_new)]]
     result = {
         "auroc": 100 * metrics.roc_auc_score(is_new, scores),
         "auprc": 100 * metrics.average_precision_score(is_new, scores),
-        "deferred": 100 * mean(one.verdict == "deferred" for one in found),
+        "deferred": 100 * mean(novelty.verdict == "deferred" for novelty in found),
     }
-    mixed = nlp.pipe(one.text for one in data.mixed[:100])
+    mixed = nlp.pipe(record.text for record in data.mixed[:100])
     if noticed := [doc._.novelty.verdict == "novel" for doc in mixed]:
         result["mixed_noticed"] = 100 * mean(noticed)
     for verdict in dict.fromkeys(truth):
         right = [
-            real == verdict and one.label in (None, type_of(record))
-            for record, one, real in zip(pool, found, truth, strict=True)
-            if one.verdict == verdict
+            real == verdict and novelty.label in (None, type_of(record))
+            for record, novelty, real in zip(pool, found, truth, strict=True)
+            if novelty.verdict == verdict
         ]
         result[f"{verdict}_p"] = 100 * mean(right or [0])
         result[f"{verdict}_r"] = 100 * sum(right) / truth.count(verdict)
     typed = [
-        (type_of(r), one.label) for r, one in zip(data.known, found, strict=False) if one.label
+        (type_of(r), novelty.label)
+        for r, novelty in zip(data.known, found, strict=False)
+        if novelty.label
     ]
     return result | partition_scores(*zip(*typed, strict=True))
 
@@ -129,16 +132,16 @@ def agreement(records: Sequence[Record], groups: Sequence[int]) -> dict[str, flo
 
 def clustering(nlp: Language, data: OpenSet, method: str | None) -> dict[str, float]:
     clusters = spacy_icd.discover(nlp, data.new, everything=True, method=method)
-    places = {text: place for place, one in enumerate(clusters) for text in one.texts}
-    return agreement(data.new, [places.get(one.text, -1) for one in data.new])
+    places = {text: place for place, cluster in enumerate(clusters) for text in cluster.texts}
+    return agreement(data.new, [places.get(record.text, -1) for record in data.new])
 
 
 def end_to_end(nlp: Language, data: OpenSet) -> dict[str, float]:
     """Teach each type that has a pure cluster from that cluster's five most typical sentences."""
     pool = [*data.known, *data.new, *data.empty]
-    types, hidden = {one.text: type_of(one) for one in pool}, set(map(type_of, data.new))
+    types, hidden = {record.text: type_of(record) for record in pool}, set(map(type_of, data.new))
     pure: dict[str, Cluster] = {}
-    for cluster in sorted(spacy_icd.discover(nlp, pool), key=lambda one: one.size):
+    for cluster in sorted(spacy_icd.discover(nlp, pool), key=lambda cluster: cluster.size):
         ((name, count),) = Counter(types[text] for text in cluster.texts).most_common(1)
         if name in hidden and count >= PURE * len(cluster.texts):
             pure[name] = cluster
@@ -162,14 +165,17 @@ def main() -> None:
     arguments = open_set_options(__doc__)
     arguments.add_argument("--scorer", choices=SCORERS, default="default")
     arguments.add_argument("--method")
+    arguments.add_argument("--shots", type=int, help="teach only this many texts a known type")
     options = arguments.parse_args()
     corpus, (scorer, others) = read_located(options.corpus), SCORERS[options.scorer]
     runs = []
     for seed in options.seeds:
         data = draw(corpus, seed, options.known, options.new, options.empty)
+        by_type = groupby(data.train, type_of)
+        data = data._replace(train=[r for _, own in by_type for r in islice(own, options.shots)])
         settings = {"method": {"@misc": scorer}}
         nlp = blank(options, *others, "novelty_detector", novelty_detector=settings)
-        untriggered = [one.changed(events=[{"type": type_of(one)}]) for one in data.train]
+        untriggered = [record.changed(events=[{"type": type_of(record)}]) for record in data.train]
         spacy_icd.teach(nlp, data.train if others else untriggered)
         runs.append(detection(nlp, data) | clustering(nlp, data, options.method))
         if others:

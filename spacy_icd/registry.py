@@ -162,13 +162,13 @@ def make_classifier(
 @Language.factory(
     NOVELTY,
     assigns=["doc.spans", "doc._.novelty", "span._.novelty"],
-    default_config={"method": {"@misc": "spacy_icd.trigger_novelty.v1"}, "clustering": "gmm"},
+    default_config={"method": {"@misc": "spacy_icd.trigger_novelty.v1"}, "clustering": "linkage"},
 )
 def make_novelty_detector(
     nlp: Language,
     name: str,
     method: Any,
-    clustering: Literal["gmm", "kmeans", "dbscan", "hierarchical"],
+    clustering: Literal["linkage", "gmm", "kmeans", "dbscan", "hierarchical"],
 ) -> Any:
     from .novelty.component import NoveltyDetector
     from .pipelines import find_pipe

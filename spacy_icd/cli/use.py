@@ -63,7 +63,9 @@ def discover(
     pipeline: Pipeline,
     source: Texts,
     output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
-    method: Annotated[str | None, Option(help="gmm, kmeans, dbscan or hierarchical.")] = None,
+    method: Annotated[
+        str | None, Option(help="linkage, gmm, kmeans, dbscan or hierarchical.")
+    ] = None,
     clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
     min_size: Annotated[int, Option(min=2, help="A cluster's fewest texts.")] = MIN_CLUSTER_SIZE,
     ray: Ray = None,

@@ -10,16 +10,17 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
+from .constants import (
+    LINKAGE_COSINE,
+    MAX_CLUSTERED,
+    MAX_CLUSTERS,
+    ONE_KIND_COSINE,
+    SAME_COSINE,
+    SILHOUETTE_TOLERANCE,
+    STRAY_SHARE,
+)
+
 STRAY = -1
-MAX_CLUSTERS = 200
-# Groups whose centres are this alike are one; so is everything, if all are at least the second.
-SAME_COSINE, ONE_KIND_COSINE = 0.75, 0.5
-# A text is a stray if it is less than this share as like its centre as the usual member.
-STRAY_SHARE = 0.5
-# The fewest groups are taken whose silhouette is this close to the best.
-SILHOUETTE_TOLERANCE = 0.02
-# Groups are found on a sample, and the other texts join the nearest.
-_SAMPLE = 4_000
 
 Method = Callable[[np.ndarray, int], np.ndarray]
 
@@ -46,6 +47,8 @@ METHODS: dict[str, Method | None] = {
     "kmeans": kmeans,
     "hierarchical": hierarchical,
     "dbscan": None,
+    # Average linkage peels off single texts, so it can't be asked for a number of groups.
+    "linkage": hierarchical,
 }
 
 
@@ -56,7 +59,7 @@ def check_method(method: str) -> None:
 
 def cluster(vectors: np.ndarray, method: str, min_size: int, size: int | None = None) -> np.ndarray:
     """Each unit vector's group, counted from 0, or STRAY. `size` fixes the number of groups."""
-    sample = np.sort(np.random.RandomState(0).permutation(len(vectors))[:_SAMPLE])
+    sample = np.sort(np.random.RandomState(0).permutation(len(vectors))[:MAX_CLUSTERED])
     # Different texts may share their novel sentence.
     n_distinct = len(np.unique(vectors[sample], axis=0))
     if n_distinct == 1:
@@ -64,7 +67,9 @@ def cluster(vectors: np.ndarray, method: str, min_size: int, size: int | None = 
     width = int(np.clip(0.6 * len(sample) ** 0.5, 10, 48))
     reduction = PCA(min(width, *vectors[sample].shape), random_state=0).fit(vectors[sample])
     points = normalize(reduction.transform(vectors))
-    if grouping := METHODS[method]:
+    if method == "linkage" and not size:
+        found = _linkage(vectors[sample], min_size)
+    elif grouping := METHODS[method]:
         wanted = size or _best_size(points[sample], min_size, n_distinct)
         found = grouping(points[sample], min(wanted, n_distinct))
     else:
@@ -84,7 +89,9 @@ def cluster(vectors: np.ndarray, method: str, min_size: int, size: int | None = 
 
 
 def centres(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return np.stack([points[groups == one].mean(0) for one in np.unique(groups[groups != STRAY])])
+    return np.stack(
+        [points[groups == group].mean(0) for group in np.unique(groups[groups != STRAY])]
+    )
 
 
 def _best_size(points: np.ndarray, min_size: int, n_distinct: int) -> int:
@@ -95,9 +102,23 @@ def _best_size(points: np.ndarray, min_size: int, n_distinct: int) -> int:
     sizes = np.unique(np.geomspace(2, most, 24).round().astype(int)).tolist()
     tries = (kmeans(points, size) for size in sizes)
     silhouettes = np.array(
-        [_silhouette(points, one) * (np.bincount(one)[one] >= min_size).mean() for one in tries]
+        [
+            _silhouette(points, found) * (np.bincount(found)[found] >= min_size).mean()
+            for found in tries
+        ]
     )
     return sizes[np.argmax(silhouettes >= silhouettes.max() - SILHOUETTE_TOLERANCE)]
+
+
+def _linkage(vectors: np.ndarray, min_size: int) -> np.ndarray:
+    """Unlike a partition, it leaves the texts that are like no others out of every group."""
+    joining = AgglomerativeClustering(
+        None, metric="precomputed", linkage="average", distance_threshold=1 - LINKAGE_COSINE
+    )
+    groups = joining.fit_predict((1 - vectors @ vectors.T).clip(min=0))
+    sizes = np.bincount(groups)
+    largest = np.argsort(-sizes, kind="stable")[:MAX_CLUSTERS]
+    return np.where(np.isin(groups, largest) & (sizes[groups] >= min_size), groups, STRAY)
 
 
 def _dbscan(points: np.ndarray, min_size: int) -> np.ndarray:
@@ -105,7 +126,9 @@ def _dbscan(points: np.ndarray, min_size: int) -> np.ndarray:
     reach = NearestNeighbors(n_neighbors=min_size).fit(points).kneighbors(points)[0][:, -1]
     radii = np.quantile(reach, np.linspace(0.2, 0.95, 10)).clip(min=1e-3)
     tries = [DBSCAN(radius, min_samples=min_size).fit_predict(points) for radius in radii]
-    return max(reversed(tries), key=lambda one: _silhouette(points, one) * (one != STRAY).mean())
+    return max(
+        reversed(tries), key=lambda found: _silhouette(points, found) * (found != STRAY).mean()
+    )
 
 
 def _silhouette(points: np.ndarray, groups: np.ndarray) -> float:
@@ -119,10 +142,12 @@ def _merged(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
     while groups.max() > 0:
         directions = normalize(centres(vectors, groups))
         cosines = directions @ directions.T
-        one, other = np.unravel_index(np.triu(cosines, 1).argmax(), cosines.shape)
-        if (cosines[one, other] < SAME_COSINE and cosines.min() < ONE_KIND_COSINE) or one == other:
+        first, other = np.unravel_index(np.triu(cosines, 1).argmax(), cosines.shape)
+        if (
+            cosines[first, other] < SAME_COSINE and cosines.min() < ONE_KIND_COSINE
+        ) or first == other:
             break
-        groups = _renumbered(np.where(groups == other, one, groups))
+        groups = _renumbered(np.where(groups == other, first, groups))
     return groups
 
 

@@ -12,11 +12,10 @@ from ..data.records import Record, Trigger, event_of
 from ..data.records import type_name as valid_name
 from ..encoder.vectors import unit_vectors
 from . import naming
+from .constants import EVENTNESS_WEIGHT
 from .passages import Passage
 
 N_TRIGGERS, N_TYPICAL = 5, 5
-# How much a word's own eventness counts, beside its likeness to the cluster, in being its trigger.
-EVENTNESS_WEIGHT = 0.3
 
 
 class Member(NamedTuple):
@@ -41,7 +40,7 @@ class Cluster:
 
     @property
     def texts(self) -> list[str]:
-        return list(dict.fromkeys(one.text for one in self.members))
+        return list(dict.fromkeys(member.text for member in self.members))
 
     @property
     def size(self) -> int:
@@ -50,11 +49,11 @@ class Cluster:
     @property
     def cohesion(self) -> float:
         """The members' mean cosine to their centre."""
-        return float(np.mean([one.likeness for one in self.members]))
+        return float(np.mean([member.likeness for member in self.members]))
 
     @property
     def triggers(self) -> list[str]:
-        counts = Counter(one.trigger.lower() for one in self.members)
+        counts = Counter(member.trigger.lower() for member in self.members)
         return [word for word, _ in counts.most_common(N_TRIGGERS)]
 
     @property
@@ -65,19 +64,24 @@ class Cluster:
         """The members' sentences as examples of a type, the most typical first."""
         name = valid_name(type_name)
         events = {
-            one.sentence: event_of(one.sentence, Trigger(one.start, one.end, name))
-            for one in reversed(self.members)
+            member.sentence: event_of(member.sentence, Trigger(member.start, member.end, name))
+            for member in reversed(self.members)
         }
         return [
             Record(text=sentence, events=[events[sentence]], checked_types=[name])
-            for sentence in dict.fromkeys(one.sentence for one in self.members)
+            for sentence in dict.fromkeys(member.sentence for member in self.members)
         ]
 
     def to_dict(self, n_typical: int = N_TYPICAL) -> dict[str, Any]:
         facts = ("size", "cohesion", "keywords", "triggers")
         typical = [
-            {"text": one.sentence, "start": one.start, "end": one.end, "trigger": one.trigger}
-            for one in self.members[:n_typical]
+            {
+                "text": member.sentence,
+                "start": member.start,
+                "end": member.end,
+                "trigger": member.trigger,
+            }
+            for member in self.members[:n_typical]
         ]
         return {**{name: getattr(self, name) for name in facts}, "typical": typical}
 
@@ -85,19 +89,11 @@ class Cluster:
         return f"<Cluster of {self.size}: {', '.join(self.triggers)}>"
 
 
-def event_vectors(passages: Sequence[Passage], background: np.ndarray) -> np.ndarray:
-    """Unit vectors, without what all words have in common."""
-    vectors = unit_vectors(np.stack([one.code for one in passages])).numpy()
-    common = normalize(background[None])[0]
-    vectors -= (vectors @ common).mean() * common
-    return normalize(vectors, copy=False)
-
-
 def describe(
     texts: Sequence[str], passages: Sequence[Passage], vectors: np.ndarray, groups: np.ndarray
 ) -> list[Cluster]:
     """In the order of the groups' numbers. `texts` has the text of each passage."""
-    everywhere = Counter(word for one in passages for word in set(one.words))
+    everywhere = Counter(word for passage in passages for word in set(passage.words))
     clusters = []
     for group in range(groups.max() + 1):
         (own,) = np.nonzero(groups == group)
@@ -122,7 +118,7 @@ def _member(text: str, passage: Passage, centre: np.ndarray, likeness: float) ->
 
 def _varied(members: Sequence[Member]) -> list[int]:
     """By likeness, but with each trigger word taking turns in proportion to how common it is."""
-    words = [one.trigger.lower() for one in members]
+    words = [member.trigger.lower() for member in members]
     counts, seen, turns = Counter(words), Counter[str](), {}
     for i in sorted(range(len(members)), key=lambda i: -members[i].likeness):
         seen[words[i]] += 1

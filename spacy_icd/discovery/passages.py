@@ -11,13 +11,11 @@ from spacy.util import minibatch
 
 from ..encoder.vectors import quantize
 from ..novelty.component import NoveltyDetector, Reading
+from ..novelty.constants import CONTEXT, NOVEL_UP_TO
 from ..novelty.eventness import pool
-from ..novelty.scorers import NOVEL_UP_TO
-from ..novelty.verdicts import CONTEXT
 from ..text.results import Novelty, most_novel
+from .constants import N_GUESSES
 
-# A passage keeps this many guesses at its trigger, for its cluster to choose from.
-N_GUESSES = 4
 # The softmax gives all other words next to no weight.
 _POOLED_WORDS = 64
 
@@ -49,7 +47,7 @@ def find(detector: NoveltyDetector, docs: Sequence[Doc], everything: bool) -> It
     """The Docs have been through the recommender. With `everything`, all count as novel."""
     for sentences in detector.judge(docs, _trimmed):
         runs = minibatch(sentences, 2 * CONTEXT)
-        passages = [one for run in runs if (one := _passage(run, everything))]
+        passages = [passage for run in runs if (passage := _passage(run, everything))]
         labels = dict.fromkeys(novelty.label for _, novelty in sentences if novelty.label)
         yield Finding(most_novel(novelty for _, novelty in sentences), list(labels), passages)
 
@@ -79,22 +77,24 @@ def _trimmed(reading: Reading) -> _Sentence:
 
 
 def _passage(run: Sequence[tuple[_Sentence, Novelty]], everything: bool) -> Passage | None:
-    novel = [one for one, novelty in run if novelty.verdict == "novel"]
+    novel = [sentence for sentence, novelty in run if novelty.verdict == "novel"]
     if not (novel or everything):
         return None
     # Beside a known event, only the words that it leaves unexplained speak of the new one.
-    is_beside_known = not everything and any(one.is_familiar for one, _ in run)
-    used = novel if is_beside_known else [one for one, _ in run]
-    keep = ~(torch.cat([one.is_explained for one in used]) & is_beside_known)
-    guesses = list(compress((guess for one in used for guess in one.guesses), keep.tolist()))
+    is_beside_known = not everything and any(sentence.is_familiar for sentence, _ in run)
+    used = novel if is_beside_known else [sentence for sentence, _ in run]
+    keep = ~(torch.cat([sentence.is_explained for sentence in used]) & is_beside_known)
+    guesses = list(
+        compress((guess for sentence in used for guess in sentence.guesses), keep.tolist())
+    )
     if not guesses:
         return None
-    vectors = torch.cat([one.vectors for one in used])[keep].float()
+    vectors = torch.cat([sentence.vectors for sentence in used])[keep].float()
     eventness = torch.tensor([guess.eventness for guess in guesses])
     best = eventness.argsort(descending=True)[:N_GUESSES]
     return Passage(
         quantize(pool(vectors, eventness)[None])[0],
         [guesses[i] for i in best.tolist()],
         quantize(vectors[best]),
-        tuple(word for one in used for word in one.words),
+        tuple(word for sentence in used for word in sentence.words),
     )

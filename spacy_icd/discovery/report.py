@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 from sklearn.manifold import TSNE
 
-from .clusters import Cluster
+from .clusters import N_TYPICAL, Cluster
 from .search import Discovery
 
 _VERDICTS = {"known": "#2e8b57", "no_event": "#9aa0a6", "deferred": "#e0a100", "novel": "#c2185b"}
@@ -19,6 +19,14 @@ svg{width:100%;border:1px solid #ddd;border-radius:8px}svg text{font-size:12px}
 section{border-left:6px solid;padding:.1rem 1rem;margin:1.5rem 0;overflow-wrap:anywhere}
 h2{margin:.3rem 0}p{margin:.3rem 0}small,figcaption{color:#5f6368;font-weight:400}
 mark{background:#ffe58a;padding:0 .15em;border-radius:3px}li{margin:.3rem 0}
+"""
+_GUIDE = """
+<p>A text is <b>known</b> if it has an event of a type that the pipeline was taught, <b>novel</b> if
+it has one of another type, <b>deferred</b> if that is too close to call, and <b>no_event</b> if
+nothing happens in it. Each cluster below is a group of novel texts with like triggers, the words
+that name the event. It may be a new type. Cohesion, up to 1, says how alike its texts are.</p>
+<p>To teach a cluster, open its file in this folder. Replace the type's name with your own, delete
+the lines that don't belong, and run the cluster's command with your pipeline's folder.</p>
 """
 
 
@@ -35,7 +43,9 @@ def report_page(discovery: Discovery, lang: str) -> str:
         f'<!doctype html><html lang="{escape(lang)}"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width,initial-scale=1">',
         f"<title>New event types</title><style>{_STYLE}</style><h1>New event types</h1>",
-        f'<p>{escape(summary)} {escape(discovery.problem or "")}</p><div class="figures">',
+        f"<p>{escape(summary)} {escape(discovery.problem or '')}</p>",
+        _GUIDE,
+        '<div class="figures">',
         *(
             f'<figure><svg role="img" viewBox="0 0 {_WIDTH} {_HEIGHT}">{shapes}</svg>'
             f"<figcaption>{caption}</figcaption></figure>"
@@ -73,7 +83,10 @@ def _map(discovery: Discovery) -> Iterator[str]:
 
 
 def _histogram(discovery: Discovery) -> Iterator[str]:
-    scores = ([one.score for one in discovery.novelties if one.verdict == n] for n in _VERDICTS)
+    scores = (
+        [novelty.score for novelty in discovery.novelties if novelty.verdict == n]
+        for n in _VERDICTS
+    )
     counts = np.stack([np.histogram(own, _BINS, (0, 1))[0] for own in scores])
     tallest, floor, step = int(counts.sum(0).max()), _HEIGHT - 30, (_WIDTH - 60) / _BINS
     scale = (floor - 20) / max(1, tallest)
@@ -91,14 +104,19 @@ def _histogram(discovery: Discovery) -> Iterator[str]:
 
 
 def _section(place: int, cluster: Cluster) -> str:
-    sentences = "".join(
-        f"<li>{escape(one.sentence[: one.start])}<mark>{escape(one.trigger)}</mark>"
-        f"{escape(one.sentence[one.end :])}"
-        for one in cluster.typical
-    )
+    items = [
+        f"<li>{escape(member.sentence[: member.start])}<mark>{escape(member.trigger)}</mark>"
+        f"{escape(member.sentence[member.end :])}"
+        for member in cluster.members
+    ]
+    typical, rest = items[:N_TYPICAL], items[N_TYPICAL:]
+    more = f"<details><summary>{len(rest)} more</summary><ul>{''.join(rest)}</ul></details>"
     return (
         f'<section id="cluster-{place + 1}" style="border-color:{_colour(place)}">'
         f"<h2>{place + 1}. {escape(', '.join(cluster.triggers))} "
         f"<small>{cluster.size} texts, cohesion {cluster.cohesion:.2f}</small></h2>"
-        f"<p>Keywords: {escape(', '.join(cluster.keywords))}</p><ul>{sentences}</ul></section>"
+        f"<p>Keywords: {escape(', '.join(cluster.keywords))}</p><ul>{''.join(typical)}</ul>"
+        f"{more if rest else ''}"
+        f"<p><code>spacy icd teach PIPELINE cluster-{place + 1}.jsonl --output PIPELINE</code></p>"
+        "</section>"
     )

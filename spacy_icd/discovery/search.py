@@ -21,8 +21,9 @@ from ..storage.checksums import digest
 from ..text.results import Novelty
 from ..text.vocabulary import scratch_tokenizer
 from . import MIN_CLUSTER_SIZE, clustering
-from .clusters import Cluster, describe, event_vectors
+from .clusters import Cluster, describe
 from .passages import Finding, Passage, find
+from .vectors import event_vectors
 
 _MAPPED = 2_000
 
@@ -44,14 +45,15 @@ class Discovery(list[Cluster]):
 
     @property
     def verdicts(self) -> Counter[str]:
-        return Counter(one.verdict for one in self.novelties)
+        return Counter(novelty.verdict for novelty in self.novelties)
 
     def __str__(self) -> str:
         counts = ", ".join(f"{n} {verdict}" for verdict, n in self.verdicts.most_common())
         lines = [f"{len(self.novelties)} distinct texts: {counts or 'none'}."]
         lines += [
-            f"  {number}. {one.size} texts, cohesion {one.cohesion:.2f}: {', '.join(one.triggers)}"
-            for number, one in enumerate(self, 1)
+            f"  {number}. {cluster.size} texts, cohesion {cluster.cohesion:.2f}: "
+            + ", ".join(cluster.triggers)
+            for number, cluster in enumerate(self, 1)
         ]
         return "\n".join([*lines, *filter(None, [self.problem])])
 
@@ -71,7 +73,7 @@ def discover(
     Args:
         nlp: A pipeline with a trigger recommender or a novelty detector.
         texts: Strings or records.
-        method: `gmm`, `kmeans`, `dbscan` or `hierarchical`; by default, the detector's.
+        method: `linkage`, `gmm`, `kmeans`, `dbscan` or `hierarchical`; by default, the detector's.
         n_clusters: The number of clusters, if you know it.
         min_size: Smaller groups stay strays.
         everything: Cluster all texts, whatever their verdict.
@@ -115,9 +117,9 @@ def distinct(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[Record]:
     if isinstance(texts, str | Mapping):
         raise ValueError("expected a list of texts. Put a single one in a list.")
     seen: set[int] = set()
-    for number, one in enumerate(texts, 1):
-        origin = one.origin if isinstance(one, Record) else f"text {number}"
-        record = Record.parse({"text": one} if isinstance(one, str) else one, origin)
+    for number, given in enumerate(texts, 1):
+        origin = given.origin if isinstance(given, Record) else f"text {number}"
+        record = Record.parse({"text": given} if isinstance(given, str) else given, origin)
         if (key := digest(record.text.casefold().split())) not in seen:
             seen.add(key)
             yield record
@@ -159,13 +161,15 @@ def sort_out(
         )
         return result
 
-    vectors = event_vectors(passages, detector.fitted.probe.background.numpy())
+    vectors = event_vectors(passages, detector.fitted.eventness.background)
     groups = clustering.cluster(vectors, method, min_size, n_clusters)
     clusters = describe(texts, passages, vectors, groups)
     # Those that promise most come first.
-    order = np.argsort([-one.cohesion * np.log(one.size + 1) for one in clusters], kind="stable")
+    order = np.argsort(
+        [-cluster.cohesion * np.log(cluster.size + 1) for cluster in clusters], kind="stable"
+    )
     result += (clusters[i] for i in order)
-    clustered = {text for one in result for text in one.texts}
+    clustered = {text for cluster in result for text in cluster.texts}
     result.strays = [text for text in dict.fromkeys(texts) if text not in clustered]
     if not result:
         result.problem = f"No {min_size} novel texts are alike. Give more text."

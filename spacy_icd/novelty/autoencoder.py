@@ -7,12 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import kl_div, mse_loss
 
-from .eventness import Probe
+from .constants import KNOWN_FROM, KNOWN_QUANTILE, NOVEL_QUANTILE, NOVEL_UP_TO
+from .eventness import Eventness
 from .examples import Known, text_vectors
-from .scorers import KNOWN_FROM, NOVEL_UP_TO, Evidence, State
+from .scorers import NO_TYPE, Evidence, State, type_if_familiar
 
-# Of the held-out known texts, these shares fall below the bars for `known` and for `novel`.
-KNOWN_SHARE, NOT_NOVEL_SHARE = 0.5, 0.9
 _HELD_OUT_EVERY, _BATCH = 5, 128
 
 
@@ -39,9 +38,9 @@ class ReconstructionScorer:
     steps: int
     constraint_weight: float
 
-    def fit(self, known: Sequence[Known], labels: Sequence[str], probe: Probe) -> State:
-        vectors = text_vectors([one.bag for one in known])
-        types = torch.tensor([labels.index(one.label) for one in known])
+    def fit(self, known: Sequence[Known], labels: Sequence[str], eventness: Eventness) -> State:
+        vectors = text_vectors([event.bag for event in known])
+        types = torch.tensor([labels.index(event.label) for event in known])
         mean = vectors.mean(0)
         spread = (vectors - mean).square().mean().sqrt().clamp(min=1e-6)
         inputs = (vectors - mean) / spread
@@ -53,14 +52,19 @@ class ReconstructionScorer:
             network = self._train(inputs[~is_held], types[~is_held], len(labels))
         with torch.no_grad():
             errors = network.errors(inputs[is_held] if is_held.any() else inputs)
-        bars = errors.quantile(torch.tensor([KNOWN_SHARE, NOT_NOVEL_SHARE]))
-        return {"mean": mean, "spread": spread, "bars": bars, **network.state_dict(prefix="net.")}
+        thresholds = errors.quantile(torch.tensor([KNOWN_QUANTILE, NOVEL_QUANTILE]))
+        return {
+            "mean": mean,
+            "spread": spread,
+            "thresholds": thresholds,
+            **network.state_dict(prefix="net."),
+        }
 
     def __call__(self, state: State, evidence: Evidence) -> tuple[Tensor, Tensor]:
         if not state:
             size = (len(evidence.means),)
-            return torch.full(size, 3 * NOVEL_UP_TO), torch.full(size, -1)
-        weights = {n.removeprefix("net."): one for n, one in state.items() if n.startswith("net.")}
+            return torch.full(size, 3 * NOVEL_UP_TO), torch.full(size, NO_TYPE)
+        weights = {n.removeprefix("net."): own for n, own in state.items() if n.startswith("net.")}
         (hidden, width), (n_types, latent) = (
             weights[n].shape for n in ("encode.0.weight", "centroids")
         )
@@ -68,10 +72,11 @@ class ReconstructionScorer:
             network = Autoencoder(width, hidden, latent, n_types)
         network.load_state_dict(weights, assign=True)
         inputs = (evidence.means - state["mean"]) / state["spread"]
-        known, novel = state["bars"]
+        known, novel = state["thresholds"]
         position = (network.errors(inputs) - known) / (novel - known).clamp(min=1e-3)
         familiarity = KNOWN_FROM + (NOVEL_UP_TO - KNOWN_FROM) * position
-        return familiarity, network.assignments(network.encode(inputs)).argmax(1)
+        nearest = network.assignments(network.encode(inputs)).argmax(1)
+        return familiarity, type_if_familiar(nearest, familiarity)
 
     def _train(self, inputs: Tensor, types: Tensor, n_types: int) -> Autoencoder:
         network = Autoencoder(inputs.shape[1], self.hidden, self.latent, n_types)

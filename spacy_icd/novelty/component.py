@@ -21,13 +21,14 @@ from ..encoder.component import Encoder
 from ..storage.state import State
 from ..text.results import SUGGESTIONS, Novelty, register_novelty, set_novelty
 from . import saving
+from .built_in import built_in_prior
+from .constants import NOVEL_UP_TO, SAME_WORD_COSINE
 from .eventness import pool
 from .model import Fit, NoveltyModel, fit_model, newest_bags
 from .recommended import Suggested
-from .scorers import NOVEL_UP_TO, Evidence, Scorer
+from .scorers import NO_TYPE, SURE_SCORE, Evidence, Scorer
 from .verdicts import Signs, verdicts
 
-_LIKE = 0.6
 NO_WORD = Signs(-10.0, None, -10.0, -10.0)
 
 
@@ -58,7 +59,8 @@ class NoveltyDetector(Component):
     def fitted(self) -> Fit:
         model = self.model
         if model.fit is None:
-            model.fit = Fit.of(self._bags(model), self.method, self.encoder.network.width)
+            prior, width = built_in_prior(self.encoder), self.encoder.network.width
+            model.fit = Fit.of(self._bags(model), prior, self.method, width)
         return model.fit
 
     def predict(self, docs: Sequence[Doc]) -> list[list[tuple[Span, Novelty]]]:
@@ -78,12 +80,12 @@ class NoveltyDetector(Component):
 
         def kept(chunk: list[Words]) -> list[tuple[Any, Signs]]:
             readings = self._read_chunk(fit, chunk, suggested, covered)
-            return [(keep(one), one.signs) for one in readings]
+            return [(keep(reading), reading.signs) for reading in readings]
 
         results = []
         for own in map_sentences(self.encoder, docs, kept):
-            judged = verdicts([signs for _, signs in own], fit.probe)
-            results.append([(one, novelty) for (one, _), novelty in zip(own, judged, strict=True)])
+            judged = verdicts([signs for _, signs in own], fit.eventness)
+            results.append(list(zip((taken for taken, _ in own), judged, strict=True)))
         return results
 
     def fit(self, model: NoveltyModel, change: Change, reader: Reader) -> NoveltyModel:
@@ -157,26 +159,38 @@ class NoveltyDetector(Component):
     ) -> Iterator[Reading]:
         labels = list(dict.fromkeys([*fit.labels, *covered]))
         numbers = {label: number for number, label in enumerate(labels)}
-        eventness = [fit.probe(one.vectors, one.is_common) for one in chunk]
-        triggers = [suggested[id(one.sentence.doc)].within(one) for one in chunk]
-        evidence = Evidence(
-            torch.stack([normalize(one.vectors.sum(0), dim=0) for one in chunk]),
-            torch.stack(
-                [pool(one.vectors, own) for one, own in zip(chunk, eventness, strict=True)]
-            ),
-            torch.tensor([one.score for one in triggers]),
-            torch.tensor([numbers.get(one.label, -1) for one in triggers]),
-            torch.from_numpy(np.isin(labels, covered)),
-        )
-        familiarities, types = (one.tolist() for one in self.method(fit.state, evidence))
-        for words, own, trigger, familiarity, number in zip(
+        eventness = [fit.eventness(words.vectors, words.is_common) for words in chunk]
+        triggers = [suggested[id(words.sentence.doc)].within(words) for words in chunk]
+        rows = [
+            (
+                normalize(words.vectors.sum(0), dim=0),
+                pool(words.vectors, own),
+                torch.tensor(best.score),
+                torch.tensor(numbers.get(best.label, NO_TYPE)),
+                torch.tensor(best.rival_score),
+                torch.tensor(_highest(own, best.is_trigger, 0.0)),
+                torch.tensor(_highest(own, ~(best.is_explained | best.is_trigger), 0.0)),
+            )
+            for words, own, best in zip(chunk, eventness, triggers, strict=True)
+        ]
+        columns = map(torch.stack, zip(*rows, strict=True))
+        evidence = Evidence._make([*columns, torch.from_numpy(np.isin(labels, covered))])
+        familiarities, types = (part.tolist() for part in self.method(fit.state, evidence))
+        for words, own, best, familiarity, number in zip(
             chunk, eventness, triggers, familiarities, types, strict=True
         ):
-            is_explained = torch.from_numpy(trigger.is_explained)
+            is_explained = torch.from_numpy(best.is_explained)
             if len(own) and not is_explained.any() and familiarity > NOVEL_UP_TO:
                 # It is familiar for its most event-like word, and for those like it.
-                is_explained = words.vectors @ words.vectors[own.argmax()] > _LIKE
-            rest = max(own[~is_explained].tolist(), default=NO_WORD.unexplained)
-            label = labels[number] if number >= 0 else None
-            signs = Signs(familiarity, label, float(own.max()), rest) if len(own) else NO_WORD
+                is_explained = words.vectors @ words.vectors[own.argmax()] > SAME_WORD_COSINE
+            rest = _highest(own, ~is_explained.numpy(), NO_WORD.unexplained)
+            label = None if number == NO_TYPE else labels[number]
+            is_weak = best.score < float(fit.state.get(SURE_SCORE, 0))
+            signs = (
+                Signs(familiarity, label, float(own.max()), rest, is_weak) if len(own) else NO_WORD
+            )
             yield Reading(words, own, is_explained, signs)
+
+
+def _highest(eventness: Tensor, words: np.ndarray, default: float) -> float:
+    return max(eventness[torch.from_numpy(words)].tolist(), default=default)

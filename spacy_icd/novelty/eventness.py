@@ -1,84 +1,131 @@
 """How much a word looks like the trigger of some event, whatever its type."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, one_hot
 
 from ..components.bags.bag import Bag
 from ..encoder.vectors import unit_vectors
+from . import constants
 from .examples import Known
 
-# Heavy shrinkage keeps to what triggers share, which carries over to new types.
-SHRINKAGE = 3.0
-COMMON_PENALTY = 0.15
-# A text's vector is its words' mean, weighted by a softmax of eventness at this temperature.
-POOLING_TEMPERATURE = 0.2
-# This share of the texts of a type that the fit never saw falls short of the bar for an event.
-MISSED_SHARE = 0.1
-# This share of the known texts seems to hold a second, unknown event.
-FALSE_ALARM_SHARE = 0.1
-# Examples are often plainer than real text, and would set that bar too low.
-LOWEST_EXTRA_BAR = 0.6
-# With one type none can be left out, and its triggers are taken to overstate others' by this.
-_LONE_TYPE_SHARE = 0.5
-_MAX_PLAIN_WORDS = 4_000
 
-
-class Probe(NamedTuple):
-    """Linear: a usual trigger scores 1, and a usual other word 0."""
+class Eventness(NamedTuple):
+    """A linear discriminant: a usual trigger scores 1, and a usual other word 0."""
 
     direction: Tensor
     background: Tensor  # The mean of the other words.
-    # From the first bar a sentence has an event; from the second, one beside a known one.
-    event_bar: Tensor
-    extra_bar: Tensor
+    # From the first threshold a sentence has an event; from the second, one beside a known one.
+    threshold: Tensor
+    second_threshold: Tensor
 
     def __call__(self, vectors: Tensor, is_common: np.ndarray) -> Tensor:
-        penalties = COMMON_PENALTY * torch.from_numpy(is_common)
+        penalties = constants.STOP_WORD_PENALTY * torch.from_numpy(is_common)
         return (vectors - self.background) @ self.direction - penalties
+
+    def highest(self, bag: Bag, words: np.ndarray | slice = slice(None)) -> float:
+        return max(self(bag.vectors, bag.is_common)[words].tolist(), default=0)
+
+
+class _Sample(NamedTuple):
+    """What some labelled texts say about triggers and other words."""
+
+    background: Tensor
+    covariance: Tensor
+    shifts: Tensor  # [groups, width]: each group's mean trigger, less the background.
+    # Each text with its group, and each text's words that are no triggers.
+    events: list[tuple[int, Bag]]
+    plain: dict[Bag, np.ndarray]
+
+
+class Prior(NamedTuple):
+    """What the built-in sentences say, and those without an event that are held out."""
+
+    sample: _Sample
+    ordinary: Sequence[Bag]
+
+    def threshold(self, eventness: Eventness) -> float:
+        highest = list(map(eventness.highest, self.ordinary))
+        return float(np.quantile(highest, constants.ORDINARY_SHARE))
 
 
 def pool(vectors: Tensor, eventness: Tensor) -> Tensor:
     """A text's mean vector mostly carries its topic; this one carries its event."""
-    return normalize((eventness / POOLING_TEMPERATURE).softmax(0) @ vectors, dim=0)
+    return normalize((eventness / constants.POOLING_TEMPERATURE).softmax(0) @ vectors, dim=0)
 
 
-def fit_probe(known: Sequence[Known], eventless: Sequence[Bag], width: int) -> Probe:
-    """Fisher's discriminant, with the bars set by leaving out each type in turn."""
-    is_plain = {one.bag: np.ones(len(one.bag.codes), bool) for one in known}
-    for one in known:
-        is_plain[one.bag] &= ~one.is_trigger
-    codes = [*(bag.codes[own] for bag, own in is_plain.items()), *(bag.codes for bag in eventless)]
-    if not known or sum(map(len, codes)) < 2:
-        return Probe(torch.zeros(width), torch.zeros(width), torch.tensor(-1.0), torch.tensor(1.0))
-    joined = np.concatenate(codes)
-    plain = unit_vectors(joined[:: -(-len(joined) // _MAX_PLAIN_WORDS)])
-    background = plain.mean(0)
-    covariance = (plain - background).T @ (plain - background) / len(plain)
-    covariance.diagonal().add_(SHRINKAGE * covariance.trace() / width + 1e-6)
+def fit_prior(events: Sequence[Known], ordinary: Sequence[Bag]) -> Prior | None:
+    """None if the encoder's vectors can't tell these events from the ordinary sentences."""
+    if not (sample := _sample(events, ordinary[::2])):
+        return None
+    whole, left_out = _discriminants([sample])
+    unseen = [left_out[group].highest(bag) for group, bag in sample.events]
+    prior = Prior(sample, ordinary[1::2])
+    missed = np.mean(np.array(unseen) < prior.threshold(whole))
+    return prior if missed <= constants.MOST_MISSED_SHARE else None
 
-    labels = list(dict.fromkeys(one.label for one in known))
-    triggers = torch.stack([unit_vectors(one.bag.codes[one.is_trigger]).mean(0) for one in known])
-    members = torch.tensor([[one.label == label for one in known] for label in labels]).float()
-    shifts = members @ triggers / members.sum(1, keepdim=True) - background
-    # Row 0 is for all types, and the others each leave one out.
-    left_out = (shifts.sum(0) - shifts) / (len(labels) - 1) if labels[1:] else shifts
-    targets = torch.cat([shifts.mean(0, keepdim=True), left_out])
+
+def fit_eventness(
+    known: Sequence[Known], eventless: Sequence[Bag], prior: Prior | None, width: int
+) -> Eventness:
+    """Fisher's discriminant, on the user's examples and the built-in sentences.
+
+    The thresholds come from texts that the fit hasn't seen: each type is left out in turn.
+    """
+    samples = [own for own in (_sample(known, eventless), prior and prior.sample) if own]
+    if not samples:
+        return Eventness(torch.zeros(width), torch.zeros(width), *torch.tensor([-1.0, 1.0]))
+    whole, left_out = _discriminants(samples)
+
+    # The first sample is the user's, if there is one. It says most about the types to come.
+    unseen = [left_out[group].highest(bag) for group, bag in samples[0].events]
+    if prior:
+        highest = float(np.quantile(unseen, constants.MOST_MISSED_SHARE))
+        threshold = min(prior.threshold(whole), highest)
+    else:
+        threshold = float(np.quantile(unseen, constants.MISSED_SHARE))
+        threshold *= 1 if left_out[1:] else constants.LONE_TYPE_SHARE
+    others = [whole.highest(bag, words) for bag, words in samples[0].plain.items()]
+    second = float(np.quantile(others, 1 - constants.FALSE_ALARM_SHARE))
+    second = max(second, threshold, constants.LOWEST_SECOND_THRESHOLD)
+    return Eventness(whole.direction, whole.background, *torch.tensor([threshold, second]))
+
+
+def _sample(known: Sequence[Known], eventless: Iterable[Bag]) -> _Sample | None:
+    plain = {
+        bag: np.ones(len(bag.codes), bool) for bag in (*(event.bag for event in known), *eventless)
+    }
+    for event in known:
+        plain[event.bag] &= ~event.is_trigger
+    if not known or sum(words.sum() for words in plain.values()) < 2:
+        return None
+    codes = np.concatenate([bag.codes[words] for bag, words in plain.items()])
+    vectors = unit_vectors(codes[:: -(-len(codes) // constants.MAX_PLAIN_WORDS)])
+    background = vectors.mean(0)
+    covariance = (vectors - background).T @ (vectors - background) / len(vectors)
+    groups = np.unique([event.label for event in known], return_inverse=True)[1]
+    triggers = torch.stack([unit_vectors(e.bag.codes[e.is_trigger]).mean(0) for e in known])
+    members = one_hot(torch.from_numpy(groups)).T.float()
+    means = normalize(members, p=1) @ triggers
+    events = [(group, event.bag) for group, event in zip(groups.tolist(), known, strict=True)]
+    return _Sample(background, covariance, means - background, events, plain)
+
+
+def _discriminants(samples: list[_Sample]) -> tuple[Eventness, list[Eventness]]:
+    """One for all groups of triggers, and one without each group in turn. Samples weigh alike."""
+    background = torch.stack([sample.background for sample in samples]).mean(0)
+    covariance = torch.stack([sample.covariance for sample in samples]).mean(0)
+    covariance.diagonal().add_(constants.SHRINKAGE * covariance.trace() / len(covariance) + 1e-6)
+    shifts = torch.cat([sample.shifts for sample in samples])
+    sizes = torch.tensor([len(sample.shifts) for sample in samples])
+    weights = (1 / sizes).repeat_interleave(sizes)
+    without = weights * (1 - torch.eye(len(weights))) if len(weights) > 1 else weights[None]
+    targets = normalize(torch.cat([weights[None], without]), p=1) @ shifts
     directions = torch.linalg.solve(covariance, targets.T).T
     directions /= (directions * targets).sum(1, keepdim=True).clamp(min=1e-9)
-    whole, *others = (Probe(one, background, *torch.zeros(2)) for one in directions)
-
-    def highest(probe: Probe, bag: Bag, words: np.ndarray | slice = slice(None)) -> float:
-        return max(probe(bag.vectors, bag.is_common)[words].tolist(), default=0)
-
-    without = dict(zip(labels, others, strict=True))
-    event_bar = np.quantile([highest(without[one.label], one.bag) for one in known], MISSED_SHARE)
-    event_bar *= 1 if labels[1:] else _LONE_TYPE_SHARE
-    extras = [highest(whole, bag, own) for bag, own in is_plain.items()]
-    extras += [highest(whole, bag) for bag in eventless]
-    extra_bar = max(event_bar, LOWEST_EXTRA_BAR, np.quantile(extras, 1 - FALSE_ALARM_SHARE))
-    return Probe(whole.direction, background, *torch.tensor([event_bar, extra_bar]).float())
+    whole, *others = (Eventness(own, background, *torch.zeros(2)) for own in directions)
+    return whole, others

@@ -9,9 +9,7 @@ from torch import Tensor
 
 from ..components.bags.bag import Bag
 from ..encoder.vectors import unit_vectors
-
-# The fit uses each type's newest texts: an even share of the first number, and at least the second.
-MAX_TEXTS, MIN_TEXTS_A_TYPE = 2_000, 10
+from .constants import MAX_TEXTS, MIN_TEXTS_A_TYPE
 
 
 class Known(NamedTuple):

@@ -12,23 +12,23 @@ from ..data.changes import Change
 from ..data.store import Store
 from ..data.types import Renaming
 from ..storage.checksums import digest
-from .eventness import Probe, fit_probe
+from .eventness import Eventness, Prior, fit_eventness
 from .examples import known_events, texts_a_type
 from .scorers import Scorer, State
 
 
 class Fit(NamedTuple):
     labels: list[str]
-    probe: Probe
+    eventness: Eventness
     state: State
 
     @classmethod
-    def of(cls, bags: Sequence[Bag], scorer: Scorer, width: int) -> Fit:
+    def of(cls, bags: Sequence[Bag], prior: Prior | None, scorer: Scorer, width: int) -> Fit:
         known = known_events(bags)
         labels = list(dict.fromkeys(event.label for event in known))
         eventless = [bag for bag in bags if not bag.types]
-        probe = fit_probe(known, eventless[-len(known) :], width)
-        return cls(labels, probe, scorer.fit(known, labels, probe) if known else {})
+        eventness = fit_eventness(known, eventless[-len(known) :], prior, width)
+        return cls(labels, eventness, scorer.fit(known, labels, eventness) if known else {})
 
 
 @dataclass(eq=False)

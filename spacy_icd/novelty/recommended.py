@@ -7,9 +7,7 @@ from spacy.tokens import Doc
 
 from ..components.bags.reading import Words
 from ..text.results import get_suggestions
-
-# A word is a known trigger, and so no sign of a new event, if it is suggested this strongly.
-EXPLAINED_FROM = 0.3
+from .constants import EXPLAINED_FROM
 
 
 class Best(NamedTuple):
@@ -17,22 +15,26 @@ class Best(NamedTuple):
 
     score: float
     label: str
+    rival_score: float  # Of another type, for the same words.
+    is_trigger: np.ndarray
     is_explained: np.ndarray
 
 
 class Suggested:
-    """The first candidates of a Doc's suggestions."""
+    """A Doc's suggestions, to look up by sentence."""
 
     def __init__(self, doc: Doc) -> None:
-        self.leaders = [group[0] for group in get_suggestions(doc)]
-        self.starts = np.array([one.span.start for one in self.leaders])
+        self.groups = get_suggestions(doc)
+        self.starts = np.array([group[0].span.start for group in self.groups])
 
     def within(self, words: Words) -> Best:
         first, stop = self.starts.searchsorted([words.sentence.start, words.sentence.end])
-        leaders = self.leaders[first:stop]
         is_explained = np.zeros(len(words.texts), bool)
-        for span, _, score in leaders:
+        if not (groups := self.groups[first:stop]):
+            return Best(0.0, "", 0.0, is_explained, is_explained)
+        for (span, _, score), *_ in groups:
             if score >= EXPLAINED_FROM:
                 is_explained |= words.within(span.start_char, span.end_char)
-        score, label = max(((one.score, one.label) for one in leaders), default=(0.0, ""))
-        return Best(score, label, is_explained)
+        (span, label, score), *others = max(groups, key=lambda group: group[0].score)
+        rival = max((other.score for other in others if other.label != label), default=0.0)
+        return Best(score, label, rival, words.within(span.start_char, span.end_char), is_explained)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..components.bags.bag import Bag
 from ..components.concealing import Concealer
-from .eventness import Probe
+from .eventness import Eventness
 from .examples import Known, known_events
 from .model import Fit
 
@@ -40,17 +40,17 @@ def publish(bags: Sequence[Bag], fit: Fit, conceal: Concealer) -> tuple[list[Bag
             return torch.cat([conceal(row[None], own, vectors) for row, own, (vectors, _) in rows])
         return conceal(torch.atleast_2d(tensor), plain, means).view_as(tensor)
 
-    direction, background = hidden(fit.probe.direction), hidden(fit.probe.background)
+    direction, background = hidden(fit.eventness.direction), hidden(fit.eventness.background)
     # Every word's eventness must stay as it was, so the mean is moved back along the direction.
-    offset = fit.probe.background @ fit.probe.direction - background @ direction
+    offset = fit.eventness.background @ fit.eventness.direction - background @ direction
     background = background + offset * direction / direction.square().sum().clamp(min=1e-9)
-    probe = fit.probe._replace(direction=direction, background=background)
+    eventness = fit.eventness._replace(direction=direction, background=background)
     stubs = [
         Bag.of_vectors(vectors, event.label)
         for event, (vectors, _) in zip(known, triggers, strict=True)
     ]
     return stubs, Fit(
-        fit.labels, probe, {name: hidden(own, name) for name, own in fit.state.items()}
+        fit.labels, eventness, {name: hidden(own, name) for name, own in fit.state.items()}
     )
 
 
@@ -84,7 +84,7 @@ def to_state(bags: Sequence[Bag], fit: Fit) -> dict[str, Any]:
         "mean_codes": joined([bag.mean_code[None] for bag in bags]),
         "fit": {
             "labels": fit.labels,
-            "probe": {name: tensor.numpy() for name, tensor in fit.probe._asdict().items()},
+            "eventness": {name: tensor.numpy() for name, tensor in fit.eventness._asdict().items()},
             "state": {name: tensor.numpy() for name, tensor in fit.state.items()},
         },
     }
@@ -99,7 +99,8 @@ def from_state(state: Mapping[str, Any]) -> tuple[list[Bag], Fit | None]:
         first += size
     if not (fit := state["fit"]):
         return bags, None
-    probe, tensors = (
-        {name: torch.tensor(own) for name, own in fit[part].items()} for part in ("probe", "state")
+    eventness, tensors = (
+        {name: torch.tensor(own) for name, own in fit[part].items()}
+        for part in ("eventness", "state")
     )
-    return bags, Fit(fit["labels"], Probe(**probe), tensors)
+    return bags, Fit(fit["labels"], Eventness(**eventness), tensors)

@@ -8,76 +8,113 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from .eventness import Probe, pool
+from . import constants
+from .eventness import Eventness, pool
 from .examples import Known
 
-# A familiarity from the first up is a known event, and up to the second an unknown one.
-KNOWN_FROM, NOVEL_UP_TO = 3.0, -1.0
+type State = Mapping[str, Tensor]
 
-State = Mapping[str, Tensor]
+NO_TYPE = -1
+# A state may have this key: the score below which low eventness overrules a suggestion.
+SURE_SCORE = "sure_score"
 
 
 class Evidence(NamedTuple):
-    """Of some sentences."""
+    """With a row for each of some sentences."""
 
     means: Tensor
     pooled: Tensor
-    # The recommender's best suggestion in each, as a score and a type's number, or -1 for none.
+    # The recommender's best suggestion: its score, its type's number, and a rival type's score.
     trigger_scores: Tensor
     trigger_types: Tensor
+    rival_scores: Tensor
+    # The eventness of that suggestion, and the highest of a word that no suggestion explains.
+    trigger_eventness: Tensor
+    other_eventness: Tensor
     # By type: whether the recommender was asked about it.
     is_covered: Tensor
 
 
 class Scorer(Protocol):
-    def fit(self, known: Sequence[Known], labels: Sequence[str], probe: Probe) -> State: ...
+    def fit(self, known: Sequence[Known], labels: Sequence[str], eventness: Eventness) -> State: ...
 
     def __call__(self, state: State, evidence: Evidence) -> tuple[Tensor, Tensor]:
-        """Each sentence's familiarity, and the number of its most likely known type."""
+        """Each sentence's familiarity, and the number of its type if that is beyond doubt."""
 
 
 @dataclass(frozen=True)
 class TriggerScorer:
     """A sentence is familiar if a known trigger scores high, and its event is like a known one."""
 
-    # The share of the known texts that is less like the others than the reference.
-    REFERENCE_SHARE = 0.25
-    LIKENESS_WEIGHT, MOST_DOUBT = 10.0, 4.0
-    LOWEST_SCORE = 0.03
-    # Without a recommender, the familiarity of a text that is as like the others as the reference.
-    AT_REFERENCE = 2.0
-    _NEIGHBOURS = 2
-
-    def fit(self, known: Sequence[Known], labels: Sequence[str], probe: Probe) -> State:
-        words = [(one.bag.vectors, one.bag.is_common) for one in known]
-        pooled = torch.stack([pool(own, probe(own, is_common)) for own, is_common in words])
+    def fit(self, known: Sequence[Known], labels: Sequence[str], eventness: Eventness) -> State:
+        words = [(event.bag.vectors, event.bag.is_common) for event in known]
+        pooled = torch.stack([pool(own, eventness(own, is_common)) for own, is_common in words])
         # With few types, their mean would be too much like each of them.
-        centre = torch.lerp(probe.background, pooled.mean(0), 1 - 1 / len(labels))
+        centre = torch.lerp(eventness.background, pooled.mean(0), 1 - 1 / len(labels))
         examples = normalize(pooled - centre, dim=1)
-        texts = torch.tensor([id(one.bag) for one in known])
+        texts = torch.tensor([id(event.bag) for event in known])
         held_out = (examples @ examples.T).masked_fill(texts[:, None] == texts, 0)
         numbers = {label: number for number, label in enumerate(labels)}
+        types = torch.tensor([numbers[event.label] for event in known])
+        reference = _nearest(held_out).quantile(constants.REFERENCE_SHARE)
+        neighbours = held_out.topk(min(constants.NEIGHBOURS, len(known))).indices
+        agreement = (types[neighbours] == types[:, None]).float().mean()
+        facts = torch.stack([reference, agreement, eventness.second_threshold])
+        bias = constants.KNOWN_BIAS + facts @ torch.tensor(constants.KNOWN_PIPELINE_WEIGHTS)
         return {
             "centre": centre,
             "examples": examples,
-            "types": torch.tensor([numbers[one.label] for one in known]),
-            "reference": self._likeness(held_out).quantile(self.REFERENCE_SHARE),
+            "types": types,
+            "reference": reference,
+            "known_weights": torch.tensor([bias, *constants.KNOWN_SENTENCE_WEIGHTS]),
+            SURE_SCORE: torch.tensor(constants.SURE_SCORE),
         }
 
     def __call__(self, state: State, evidence: Evidence) -> tuple[Tensor, Tensor]:
-        by_trigger = evidence.trigger_scores.clamp(self.LOWEST_SCORE, 1 - 1e-4).logit()
+        logits = evidence.trigger_scores.clamp(constants.LOWEST_SCORE, 1 - 1e-4).logit()
         if not state:
-            return by_trigger, evidence.trigger_types
+            return logits, type_if_familiar(evidence.trigger_types, logits)
         cosines = normalize(evidence.pooled - state["centre"], dim=1) @ state["examples"].T
         nearest = state["types"][cosines.argmax(1)]
-        likeness = self.LIKENESS_WEIGHT * (self._likeness(cosines) - state["reference"])
-        joint = by_trigger + likeness.clamp(min=-self.MOST_DOUBT)
+        likeness = constants.LIKENESS_WEIGHT * (_nearest(cosines) - state["reference"])
+        joint = logits + likeness.clamp(min=-constants.MOST_DOUBT)
         # An accepted event may be doubted, but isn't new.
-        joint = torch.where(by_trigger >= 0, joint.clamp(min=NOVEL_UP_TO + 0.01), joint)
+        joint = torch.where(logits >= 0, joint.clamp(min=constants.NOVEL_UP_TO + 0.01), joint)
         # Where the recommender knows nothing of the nearest type, its silence means nothing.
-        alone = torch.where(evidence.is_covered[nearest], -torch.inf, self.AT_REFERENCE + likeness)
-        is_by_trigger = (joint >= alone) & (evidence.trigger_types >= 0)
-        return joint.maximum(alone), torch.where(is_by_trigger, evidence.trigger_types, nearest)
+        alone = constants.AT_REFERENCE + likeness
+        alone = alone.masked_fill(evidence.is_covered[nearest], -torch.inf)
 
-    def _likeness(self, cosines: Tensor) -> Tensor:
-        return cosines.topk(min(self._NEIGHBOURS, cosines.shape[1])).values.mean(1)
+        # A fit that release 0.2.0 saved has no such weights, and goes by familiarity.
+        if "known_weights" in state:
+            odds = _known_features(state, evidence, logits, cosines) @ state["known_weights"]
+            by_trigger = evidence.trigger_types.masked_fill((odds < 0) | (logits < 0), NO_TYPE)
+        else:
+            by_trigger = type_if_familiar(evidence.trigger_types, joint)
+        is_by_trigger = (joint >= alone) & (evidence.trigger_types != NO_TYPE)
+        familiarity = joint.maximum(alone)
+        return familiarity, by_trigger.where(is_by_trigger, type_if_familiar(nearest, familiarity))
+
+
+def type_if_familiar(types: Tensor, familiarity: Tensor) -> Tensor:
+    return types.masked_fill(familiarity < constants.KNOWN_FROM, NO_TYPE)
+
+
+def _known_features(state: State, evidence: Evidence, logits: Tensor, cosines: Tensor) -> Tensor:
+    """Signs that a suggestion is its sentence's main event, and a usual one of its type."""
+    is_own = state["types"] == evidence.trigger_types[:, None]
+    # A type with a single example has no second neighbour, and one with none has no first.
+    best = cosines.masked_fill(~is_own, 0).amax(1, keepdim=True)
+    own = torch.where(is_own, cosines, best * (is_own.sum(1, keepdim=True) == 1))
+    columns = [
+        torch.ones_like(logits),
+        logits,
+        _nearest(own) - state["reference"],
+        evidence.trigger_eventness,
+        evidence.other_eventness,
+        evidence.rival_scores,
+    ]
+    return torch.stack(columns, 1)
+
+
+def _nearest(cosines: Tensor) -> Tensor:
+    return cosines.topk(min(constants.NEIGHBOURS, cosines.shape[1])).values.mean(1)

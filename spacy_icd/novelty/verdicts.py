@@ -8,54 +8,53 @@ from scipy.ndimage import maximum_filter1d
 from scipy.special import expit
 
 from ..text.results import Novelty
-from .eventness import Probe
-from .scorers import KNOWN_FROM, NOVEL_UP_TO
-
-# The sentences around a known event mostly go on about it, this far on either side.
-CONTEXT = 8
-# How quickly the score follows familiarity, and eventness.
-_FAMILIARITY_SCALE, _EVENTNESS_SCALE = 4.0, 0.04
-# Eventness is the weaker sign: only this far below its bar does a score fall, to this share.
-_LEEWAY, _EVENTLESS_SHARE = 0.15, 0.55
-# A second event beside a known one scores about as the least novel sentence on its own.
-_EXTRA_SCORE = 0.45
+from . import constants
+from .eventness import Eventness
 
 
 class Signs(NamedTuple):
     """Of one sentence."""
 
     familiarity: float
-    label: str | None
+    label: str | None  # Only if it is beyond doubt.
     eventness: float
     # The highest eventness of a word that no known trigger explains.
     unexplained: float
+    # Whether its best suggestion is too weak to vouch for an event by itself.
+    is_weak: bool = False
 
 
-def verdicts(sentences: Sequence[Signs], probe: Probe) -> list[Novelty]:
+def verdicts(sentences: Sequence[Signs], eventness: Eventness) -> list[Novelty]:
     """For the sentences of one text."""
     if not sentences:
         return []
-    familiarities = np.array([one.familiarity for one in sentences])
-    around = maximum_filter1d(familiarities, 2 * CONTEXT + 1, mode="nearest").tolist()
-    bars, best = (float(probe.event_bar), float(probe.extra_bar)), familiarities.max()
-    return [_verdict(one, near, best, *bars) for one, near in zip(sentences, around, strict=True)]
+    familiarities = np.array([signs.familiarity for signs in sentences])
+    around = maximum_filter1d(familiarities, 2 * constants.CONTEXT + 1, mode="nearest").tolist()
+    thresholds = float(eventness.threshold), float(eventness.second_threshold)
+    return [
+        _verdict(signs, near, familiarities.max(), *thresholds)
+        for signs, near in zip(sentences, around, strict=True)
+    ]
 
 
-def _verdict(signs: Signs, near: float, best: float, event_bar: float, extra_bar: float) -> Novelty:
-    def strangeness(familiarity: float) -> float:
-        return float(expit(-familiarity / _FAMILIARITY_SCALE))
+def _verdict(signs: Signs, near: float, best: float, threshold: float, second: float) -> Novelty:
+    """`near` and `best` are the highest familiarity around the sentence, and in its whole text."""
+    is_near_known = near > constants.NOVEL_UP_TO
+    if is_near_known and signs.unexplained >= second:
+        return Novelty(max(_strangeness(near), constants.SECOND_EVENT_SCORE), "novel", None)
+    if signs.label:
+        return Novelty(_strangeness(near), "known", signs.label)
+    if signs.familiarity > constants.NOVEL_UP_TO:
+        # The most familiar sentence speaks for its neighbours, so theirs is the lower score.
+        share = 1 if signs.familiarity == near else 0.99
+        is_eventless = signs.is_weak and signs.eventness < threshold
+        return Novelty(_strangeness(near) * share, "no_event" if is_eventless else "deferred", None)
+    excess = (signs.eventness - threshold + constants.LEEWAY) / constants.EVENTNESS_SCALE
+    share = 0.99 * float(np.interp(expit(excess), [0, 1], [constants.EVENTLESS_SHARE, 1]))
+    if signs.eventness < threshold:
+        return Novelty(_strangeness(best) * share, "no_event", None)
+    return Novelty(_strangeness(near) * share, "deferred" if is_near_known else "novel", None)
 
-    is_near_known = near > NOVEL_UP_TO
-    if is_near_known and signs.unexplained >= extra_bar:
-        return Novelty(max(strangeness(near), _EXTRA_SCORE), "novel", None)
-    if signs.familiarity >= KNOWN_FROM and signs.label:
-        return Novelty(strangeness(near), "known", signs.label)
-    if signs.familiarity > NOVEL_UP_TO:
-        return Novelty(
-            strangeness(near) * (1 if signs.familiarity == near else 0.99), "deferred", None
-        )
-    has_event = float(expit((signs.eventness - event_bar + _LEEWAY) / _EVENTNESS_SCALE))
-    share = 0.99 * (_EVENTLESS_SHARE + (1 - _EVENTLESS_SHARE) * has_event)
-    if signs.eventness < event_bar:
-        return Novelty(strangeness(best) * share, "no_event", None)
-    return Novelty(strangeness(near) * share, "deferred" if is_near_known else "novel", None)
+
+def _strangeness(familiarity: float) -> float:
+    return float(expit(-familiarity / constants.FAMILIARITY_SCALE))

@@ -24,6 +24,7 @@ WORKSPACE_UPGRADES = {
     """
 }
 _MARKED, _VETOING = 5, (2, 3, 4)
+_NOVELTY_NAMES = {"event_bar": "threshold", "extra_bar": "second_threshold", "bars": "thresholds"}
 _HEAD_USES = {"lead": "score", "advise": "rescale", "none": "none"}
 
 
@@ -156,18 +157,16 @@ def _novelty(folder: Path, old: Values, fit: Values | None) -> dict[str, Any]:
             [text, size, {name: np.flatnonzero(np.isin(keys, own)) for name, own in types.items()}]
         )
     state = load_file(folder / "novelty.safetensors") if fit else {}
-    probe = {
-        name: state.pop(name)
-        for name in ("direction", "background", "event_bar", "extra_bar")
-        if fit
-    }
+    state = {_NOVELTY_NAMES.get(name, name): own for name, own in state.items()}
+    fields = ("direction", "background", "threshold", "second_threshold")
+    eventness = {name: state.pop(name) for name in fields if fit}
     labels = [name for _, _, types in bags for name in types]
     return {
         **{name: arrays.get(name) for name in ("codes", "is_common", "mean_codes")},
         "bags": bags,
         "labels": list(dict.fromkeys(labels)),
         "method": fit and fit["method"],
-        "fit": fit and {"labels": fit["labels"], "probe": probe, "state": state},
+        "fit": fit and {"labels": fit["labels"], "eventness": eventness, "state": state},
     }
 
 

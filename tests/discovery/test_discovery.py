@@ -87,12 +87,20 @@ def test_the_constraints_join_a_type_and_part_the_others():
     assert constraint_loss(torch.zeros(3, 1), types) > 0
 
 
-@pytest.mark.parametrize("method", ["gmm", "kmeans", "dbscan", "hierarchical"])
+@pytest.mark.parametrize("method", list(clustering.METHODS))
 def test_each_method_finds_the_number_of_clusters(method):
     rng, gold = np.random.RandomState(0), np.repeat(np.arange(6), [15, 20, 30, 30, 45, 60])
     vectors = normalize(np.eye(64)[gold] + 0.08 * rng.randn(len(gold), 64))
     assert adjusted_rand_score(gold, clustering.cluster(vectors, method, 5)) > 0.9
     assert set(clustering.cluster(vectors[gold == 5], method, 5)) - {-1} == {0}
+
+
+def test_texts_like_no_others_stay_out_of_every_cluster():
+    rng, gold = np.random.RandomState(0), np.repeat(np.arange(3), 20)
+    vectors = np.concatenate([np.eye(256)[gold] + 0.04 * rng.randn(60, 256), rng.randn(60, 256)])
+    groups = clustering.cluster(normalize(vectors), "linkage", 5)
+    assert adjusted_rand_score(gold, groups[:60]) == 1 and set(groups[60:]) == {-1}
+    assert set(clustering.cluster(normalize(vectors[:60]), "linkage", 5, size=2)) - {-1} == {0, 1}
 
 
 @pytest.mark.filterwarnings("error")
@@ -140,6 +148,7 @@ def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder
     assert [len(spacy_icd.read(output / one["file"])) for one in clusters] == [9, 9]
     page = (output / "report.html").read_text("utf-8")
     assert page.count("<circle") == 18 and "<mark>sued</mark>" in page
+    assert page.count("<li>") == 18 and "teach PIPELINE cluster-2.jsonl" in page
     assert "<i>" not in page and "http" not in page
 
     edited = output / "cluster-2.jsonl"

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 import spacy_icd
 from spacy_icd import pipelines
 from spacy_icd.data.records import Record
-from spacy_icd.text.results import get_events, predicted_record
+from spacy_icd.text.results import get_events, to_record
 
 PLAIN = {"en": "The firm laid off its staff.", "zh": "该公司宣布裁员三百人。"}
 # Each text has its trigger between bars.
@@ -91,7 +91,7 @@ def test_damage_changes_neither_the_event_nor_its_sentence(taught, lang, marked)
     nlp, (text, start, end) = taught[lang], unbarred(marked)
     before, after = ("It rained. ", " It was cold.") if lang == "en" else ("下雨了。", "天很冷。")
     (plain,) = get_events(nlp(PLAIN[lang]))
-    (event,) = predicted_record(nlp(f"{before}\n\n{text}{after}"))["events"]
+    (event,) = to_record(nlp(f"{before}\n\n{text}{after}"))["events"]
     shift = len(before) + 2
     assert (event["type"], event["start"], event["end"]) == ("Cut", shift + start, shift + end)
     assert event["sentence"] == {"start": shift, "end": shift + len(text)}
