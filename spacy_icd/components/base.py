@@ -192,7 +192,7 @@ class Component(Stored, Pipe):
             try:
                 self.set_annotations(batch, self.predict(batch))
                 for doc in () if has_splitter else batch:
-                    mark_sentences(doc)
+                    mark_sentences(doc, self.encoder.normalises)
             except Exception as error:
                 handle(self.name, self, batch, error)
             else:

@@ -68,11 +68,11 @@ def register_novelty() -> None:
     Span.set_extension("novelty", getter=get_novelty, force=True)
 
 
-def mark_sentences(doc: Doc) -> None:
+def mark_sentences(doc: Doc, normalise: bool) -> None:
     """So that `span.sent` works. Boundaries that the Doc has are left alone."""
     if not doc.has_annotation("SENT_START"):
         starts: Any = np.full((len(doc), 1), -1, np.int64)
-        starts[[sentence.start for sentence in split_sentences(doc)]] = 1
+        starts[[sentence.start for sentence in split_sentences(doc, normalise)]] = 1
         doc.from_array([SENT_START], starts.astype(np.uint64))
 
 
