@@ -30,13 +30,17 @@ def parser(description: str | None, seeds: Sequence[int] = range(5)) -> Argument
     if seeds:
         result.add_argument("--seeds", type=int, nargs="+", default=list(seeds))
     result.add_argument("--cache", type=Path, help="keeps the encoder's output between runs")
+    result.add_argument("--bfloat16", action="store_true", help="encode faster, in half precision")
     return result
 
 
 def blank(options: Any, *components: str, **config: Any) -> Language:
     components = components or ("trigger_recommender",)
     nlp = spacy_icd.blank(options.lang, options.encoder, components, config=config)
-    nlp.get_pipe("icd_encoder").cache.file = options.cache
+    encoder = nlp.get_pipe("icd_encoder")
+    encoder.cache.file = options.cache
+    if getattr(options, "bfloat16", False):
+        encoder.network.set_arithmetic("bfloat16")
     return nlp
 
 
