@@ -24,9 +24,9 @@ from .words import Word, choose_words
 
 # A word's strength at lead 0, as a multiple of the threshold, since words in real sentences are
 # less like the phrases' than those are like each other. Set on dev sentences.
-GAINS = {"en": 1.35, "zh": 1.85}
+GAINS = {"en": 1.45, "zh": 2.25}
 # How fast strength rises with the lead, as a share of that at lead 0, and that share's range.
-SLOPE, SHARES = 3.5, (-0.45, 1.85)
+SLOPE, SHARES = 4, (-0.45, 1.85)
 RIDGE = 0.2
 # An English definition of up to this many characters goes before each phrase, to set the word's
 # sense. That gained nothing in Chinese.

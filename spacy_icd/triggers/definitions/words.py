@@ -11,7 +11,7 @@ import numpy as np
 
 from .lexicon import HAN, LANGUAGES, MIN_PART, Form, Lexicon, lexicon_of, unit
 
-N_LIKELY, N_ORDINARY = 40, 48
+N_LIKELY, N_ORDINARY = 56, 48
 # What a definition weighs beside the name, and the broader class in "Life:Die".
 DEFINITION_WEIGHT, CLASS_WEIGHT = 0.75, 0.2
 # Long definitions stray into roles and examples, so one of this many words weighs half.
@@ -21,14 +21,14 @@ SENSE_SHARPNESS = 20
 # Below this cosine to its definition, a name such as "Type 7" counts for less.
 AGREEMENT = 0.5
 # What a word's cosine gains for each unit of the logarithm of these, and for being the name.
-SENSE_BONUS, EVENTNESS_BONUS, RARITY_BONUS, NAME_BONUS = 0.02, 0.1, 0.01, 0.05
+SENSE_BONUS, EVENTNESS_BONUS, NAME_BONUS = 0.02, 0.1, 0.05
 # Of two words with one score, the commoner is more worth encoding.
-FREQUENCY_BONUS = 0.035
+FREQUENCY_BONUS = 0.04
 # A Chinese character is mostly met inside longer words.
 CHARACTER_PENALTY = 0.1
 # A word is as likely a trigger as not at this score plus a share of the best ten's mean, but the
 # best word always leads by a margin. Chinese words lie closer together.
-THRESHOLDS, BEST_SHARE, MIN_LEAD = {"en": 0.36, "zh": 0.54}, 0.3, 0.13
+THRESHOLDS, BEST_SHARE, MIN_LEAD = {"en": 0.18, "zh": 0.41}, 0.5, 0.13
 # The lead of a word in the name that the lexicon lacks, and what the other words lose if its
 # meaning can only be guessed from its parts.
 UNKNOWN_LEAD, GUESS_PENALTY = 0.25, 0.15
@@ -121,7 +121,6 @@ def _leads(meaning: np.ndarray, name: str, definition: str, lang: str) -> np.nda
     eventness = np.maximum(lexicon.eventness, in_name[lexicon.lemmas])
     scores = (by_lemma + NAME_BONUS * in_name)[lexicon.lemmas]
     scores += EVENTNESS_BONUS * np.log(0.1 + eventness)
-    scores -= RARITY_BONUS * np.log(lexicon.frequencies / 1e-5)
     scores -= CHARACTER_PENALTY * (np.fromiter(map(len, lexicon.words), int) == 1)
     best = np.partition(scores, -10)[-10:].mean()
     return scores - min(THRESHOLDS[lang] + BEST_SHARE * best, scores.max() - MIN_LEAD)
