@@ -61,7 +61,9 @@ def on_probes(options: Any, probes: Sequence[Record], given: Mapping[str, str]) 
     for title, own in {"names": {}, "definitions": given}.items():
         descriptions = {probe["type"]: own.get(probe["type"], "") for probe in probes}
         spacy_icd.teach(nlp := blank(options), descriptions=descriptions)
-        accepted = 100 * (np.array(list(map(score_of, probes, predict(nlp, probes)))) >= 0.5)
+        accepted = 100 * (
+            np.array(list(map(score_of, probes, predict(nlp, probes), strict=True))) >= 0.5
+        )
         show(title, [{"true": accepted[is_true].mean(), "other_senses": accepted[~is_true].mean()}])
 
 

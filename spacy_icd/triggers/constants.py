@@ -11,6 +11,8 @@ PRIOR_MARGINS = (-1.1, -1.45, -1.45, -1.7)
 # How cheaply a row may miss its target, by its Role; and for a row that corrects earlier ones.
 SLACKS = (0, 0.2, 0.6, 0.2, 0.002, 0.1, 0.2, 1e9)
 CORRECTION_SLACK = 0.02
+# A definition counts half once its type has this many examples.
+DEFINITION_EXAMPLES = 3
 # A span counts as a near miss of a trigger from this intersection over union.
 NEAR_OVERLAP = 0.25
 # A row of another text joins a type's fit if the first stage misses its target by more than the

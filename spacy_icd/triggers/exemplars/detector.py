@@ -12,7 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..constants import CORRECTION_SLACK, MANY_WEAK_ROWS, MAX_OTHER_ROWS, SLACKS
+from ..constants import (
+    CORRECTION_SLACK,
+    DEFINITION_EXAMPLES,
+    MANY_WEAK_ROWS,
+    MAX_OTHER_ROWS,
+    SLACKS,
+)
 from . import svm
 from .calibration import HeldOut
 from .expansions import Expansion, priors_of
@@ -48,6 +54,7 @@ class Inherited(NamedTuple):
 
     def redefined(self, definition: np.ndarray) -> Inherited | None:
         """Refitted on another definition's rows. None if it has no trigger."""
+        definition["inherited"] *= definition_share(self.held_out.n_triggers)
         others = select(self.rows, self.rows["role"] != Role.DEFINED)
         return self._refitted(concatenate([definition, others]))
 
@@ -82,6 +89,11 @@ class Detector:
 
     def strengths(self, margins: Tensor) -> Tensor:
         return (margins + 1) / self.held_out.scale
+
+
+def definition_share(n_examples: int) -> float:
+    """A definition's weight, which falls as examples show what it meant."""
+    return DEFINITION_EXAMPLES / (DEFINITION_EXAMPLES + n_examples)
 
 
 def fit_first_stage(rows: np.ndarray, is_partial: bool, near: Detector | None = None) -> Expansion:

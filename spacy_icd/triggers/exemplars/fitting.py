@@ -10,7 +10,7 @@ from ...data.changes import Change
 from ...data.examples import Example
 from ...storage.checksums import digest
 from ..constants import MAX_OWN_TEXTS
-from .detector import Detector, Inherited, fit_detector, fit_first_stage
+from .detector import Detector, Inherited, definition_share, fit_detector, fit_first_stage
 from .detectors import Detectors
 from .labelling import LabelledSpans
 from .rows import Role, concatenate, select
@@ -125,11 +125,14 @@ class Fitting:
         """The rows that come before the examples. A type with none of either gets no detector."""
         defined = {}
         for label in filter(self.change.after.definitions.__contains__, own):
-            if label in earlier and label not in self.change.redefined:
-                rows = earlier[label].first_stage.rows
-                defined[label] = select(rows, rows["role"] == Role.DEFINED)
+            old, share = earlier.get(label), definition_share(len(own[label]))
+            if old and not old.inherited and label not in self.change.redefined:
+                rows = select(old.first_stage.rows, old.first_stage.rows["role"] == Role.DEFINED)
+                share /= definition_share(len(old.own_texts))
             else:
-                defined[label] = self.define(label)
+                rows = self.define(label)
+            rows["inherited"] *= share
+            defined[label] = rows
         # Without examples to hold it back, a name of several words would match each of them.
         named = [name for name in own if own[name] or (name in defined and not len(defined[name]))]
         for label, seeds in zip(named, self.seeds_of(named), strict=True):
