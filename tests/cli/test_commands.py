@@ -53,7 +53,7 @@ def test_predict_reads_lines_and_folders(predict, tmp_path):
     assert (line["id"], line["events"][0]["start"]) == ("one.txt", 18)
 
 
-def test_min_score_moves_the_bar_both_ways(predict):
+def test_min_score_moves_the_threshold_both_ways(predict):
     scores = {
         bar: [e["score"] for one in predict(sample_path(3, "test"), *bar) for e in one["events"]]
         for bar in (("--min-score", "0"), (), ("--min-score", "0.995"))
