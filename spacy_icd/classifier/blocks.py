@@ -31,8 +31,8 @@ class Block(nn.Module):
     @classmethod
     def copy_of(cls, layer: nn.Module, n_heads: int) -> Block:
         """Raises ValueError for a layer with other parts."""
-        linears = [one for one in layer.modules() if isinstance(one, nn.Linear)]
-        norms = [one for one in layer.modules() if isinstance(one, nn.LayerNorm)]
+        linears = [part for part in layer.modules() if isinstance(part, nn.Linear)]
+        norms = [part for part in layer.modules() if isinstance(part, nn.LayerNorm)]
         parts = dict(zip(_LINEARS + _NORMS, linears + norms, strict=True))
         width, inner = linears[-1].weight.shape
         with torch.device("meta"):

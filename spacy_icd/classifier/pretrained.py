@@ -26,9 +26,9 @@ def load_head(encoder: Encoder) -> dict[str, Tensor]:
             f"{_ADVICE}, or set its prompt_weight to 0."
         )
     own = set(model.modules()) - {*model.base_model.modules(), model.get_output_embeddings()}
-    parts = [one for one in model.modules() if one in own]
+    parts = [part for part in model.modules() if part in own]
     dense, norm = (
-        next((one for one in parts if isinstance(one, kind)), None)
+        next((part for part in parts if isinstance(part, kind)), None)
         for kind in (nn.Linear, nn.LayerNorm)
     )
     if dense is None or norm is None:
@@ -83,7 +83,7 @@ def phrases_of(label: str, description: Doc) -> list[str]:
     """The type's name, then the telling words of its description."""
     text, is_stop = description.text, stop_word_test(description)
     words = (text[start:end] for start, end, _ in default_words(description[:]))
-    return [name_words(label), *(one for one in words if one.isalpha() and not is_stop(one))]
+    return [name_words(label), *(word for word in words if word.isalpha() and not is_stop(word))]
 
 
 def make_seed(encoder: Encoder, phrases: Sequence[str]) -> Tensor:
@@ -96,8 +96,8 @@ def make_rows(encoder: Encoder, phrases: Sequence[str]) -> tuple[Tensor, Tensor]
     """Where a type's token and answer start: at the states and the pieces of its words."""
     windows, table = encoder.name_windows(phrases), encoder.network.model.get_input_embeddings()
     states = encoder.network.branch_states(windows)
-    token = _blend(torch.stack([one[1:-1].float().mean(0) for one in states]))
-    answer = _blend(torch.stack([table.weight[list(one[1:-1])].mean(0) for one in windows]))
+    token = _blend(torch.stack([own[1:-1].float().mean(0) for own in states]))
+    answer = _blend(torch.stack([table.weight[list(window[1:-1])].mean(0) for window in windows]))
     return token, pad(answer.cpu(), (0, 1))
 
 

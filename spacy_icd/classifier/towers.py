@@ -79,7 +79,9 @@ class Towers(nn.Module):
         """`states` has each window's branch states, and `readers` the rows that read it."""
         trunk, start, mask = self.trunk, len(self.trunk.prompt), self.trunk.shape.mask
         device = self.tokens.device
-        rows = [torch.cat([trunk.prompt, dropout(one.to(device).float(), drop)]) for one in states]
+        rows = [
+            torch.cat([trunk.prompt, dropout(window.to(device).float(), drop)]) for window in states
+        ]
         text = pad_sequence(rows, batch_first=True)
         bias = pad_sequence([row.new_zeros(len(row)) for row in rows], True, -torch.inf)
         tokens = self.tokens[readers.to(device)]

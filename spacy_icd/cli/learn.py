@@ -142,7 +142,7 @@ def _overrides(context: Context) -> dict[str, Any]:
     from weasel.util import parse_config_overrides
 
     # A project variable can't start with dashes, so NAME=VALUE works too.
-    settings = [f"--{one}" if re.match(r"\w[\w.*]+=", one) else one for one in context.args]
+    settings = [f"--{arg}" if re.match(r"\w[\w.*]+=", arg) else arg for arg in context.args]
     return parse_config_overrides(settings, env_var="SPACY_CONFIG_OVERRIDES")
 
 

@@ -52,7 +52,7 @@ def _with_lists(value: Any) -> Any:
 
 def _split_for(doc: Doc, triggers: Sequence[Trigger]) -> Doc:
     text = doc.text
-    firsts, lasts = {one.start for one in triggers}, {one.end for one in triggers}
+    firsts, lasts = {trigger.start for trigger in triggers}, {trigger.end for trigger in triggers}
     trailing_spaces = {token.idx + len(token) for token in doc if token.whitespace_}
     cuts = {token.idx for token in doc} | trailing_spaces | firsts | lasts | {len(text)}
     words: list[str] = []

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -18,7 +18,9 @@ class StateCache:
     def __init__(self, megabytes: int) -> None:
         self.megabytes = megabytes
         self.file: Path | None = None
-        self._memory: LRUCache[int, Tensor] = LRUCache(megabytes * 2**20, lambda one: one.nbytes)
+        self._memory: LRUCache[int, Tensor] = LRUCache(
+            megabytes * 2**20, lambda states: states.nbytes
+        )
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,7 +43,7 @@ class StateCache:
         if self.file and entries:
             with self._database(self.file) as database:
                 if self.file.stat().st_size < DISK_BYTES:
-                    rows = [(key, save({"states": one})) for key, one in entries.items()]
+                    rows = [(key, save({"states": states})) for key, states in entries.items()]
                     database.executemany("INSERT OR IGNORE INTO windows VALUES (?, ?)", rows)
 
     def clear(self) -> None:
@@ -52,7 +54,9 @@ class StateCache:
     def _remember(self, entries: Mapping[int, Tensor]) -> None:
         with self._lock:
             self._memory.update(
-                (key, one) for key, one in entries.items() if one.nbytes <= self._memory.maxsize
+                (key, states)
+                for key, states in entries.items()
+                if states.nbytes <= self._memory.maxsize
             )
 
     @staticmethod
@@ -71,3 +75,15 @@ class StateCache:
             raise OSError(
                 f"{file}: can't use the cache ({error}). It is safe to delete."
             ) from error
+
+
+def delete_cache(file: Path) -> None:
+    """Whatever else has taken its place is left alone."""
+    if file.is_file():
+        with suppress(sqlite3.DatabaseError):
+            with closing(
+                sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
+            ) as database:
+                tables = database.execute("SELECT name FROM sqlite_schema").fetchall()
+            if tables == [("windows",)]:
+                file.unlink()

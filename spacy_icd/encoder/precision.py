@@ -91,7 +91,7 @@ def compress(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 def expand(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {
-        name: one * stored[name + _SCALES][:, None] if name + _SCALES in stored else one
-        for name, one in stored.items()
+        name: weight * stored[name + _SCALES][:, None] if name + _SCALES in stored else weight
+        for name, weight in stored.items()
         if not name.endswith(_SCALES)
     }

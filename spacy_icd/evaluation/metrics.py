@@ -29,7 +29,9 @@ def count(
         judged = expected.union(record.rejected)
         offered: set[Trigger] = set()
         for group in guess["suggestions"]:
-            options = [Trigger(one["start"], one["end"], one["type"]) for one in group[:k]]
+            options = [
+                Trigger(option["start"], option["end"], option["type"]) for option in group[:k]
+            ]
             offered.update(options)
             if options[0].type in checked or judged.intersection(options):
                 is_useful = bool(expected.intersection(options))
@@ -54,9 +56,9 @@ def evaluate(nlp: Language, gold: Sequence[Record]) -> dict[str, Any]:
         scores = {"k": k, **_by_age(count(gold, predicted, recommender.labels, k), recommender)}
     if classifier := components.get(CLASSIFIER):
         by_age = _by_age(count_types(gold, predicted, classifier.labels), classifier)
-        for one in (*(by_age[group] for group in ("all", "old", "new")), *by_age["types"].values()):
-            one["texts"] = one.pop("triggers")
-            del one["recall_at_k"], one["suggestion_precision"]
+        for row in (*(by_age[group] for group in ("all", "old", "new")), *by_age["types"].values()):
+            row["texts"] = row.pop("triggers")
+            del row["recall_at_k"], row["suggestion_precision"]
         scores["sentences"] = by_age
     return scores
 

@@ -56,7 +56,7 @@ def warnings_about(scores: Scores) -> list[str]:
             "The pipeline found none of the triggers. Check the types and the language."
         )
     types = scores.get("sentences", scores).get("types", {})
-    if unknown := [name for name, one in types.items() if one["age"] == "unknown"]:
+    if unknown := [name for name, row in types.items() if row["age"] == "unknown"]:
         warnings.append(f"The pipeline doesn't know {', '.join(unknown)}; they count as missed.")
     return warnings
 
@@ -64,22 +64,22 @@ def warnings_about(scores: Scores) -> list[str]:
 def write_report(rounds: Sequence[Scores], folder: Path) -> Path:
     """Write report.md, report.png and report.json. Each round has its number and its `split`."""
     header = ["Round", "Scored on"]
-    header += [f"{one.title}, {group}" for one in headlines(rounds[-1]) for group in GROUPS]
+    header += [f"{measure.title}, {group}" for measure in headlines(rounds[-1]) for group in GROUPS]
     rows = [
-        [str(one["round"]), one["split"]]
+        [str(scores["round"]), scores["split"]]
         + [
             "" if (value := measure.of(group)) is None else f"{value:.1f}"
-            for measure in headlines(one)
+            for measure in headlines(scores)
             for group in GROUPS
         ]
-        for one in rounds
+        for scores in rounds
     ]
     parts = ["# Scores by round", _markdown(header, rows), "![Scores by round](report.png)"]
-    if any(one["split"] == "train" for one in rounds):
+    if any(scores["split"] == "train" for scores in rounds):
         parts.append("Scores on `train` flatter the pipeline. Add test files for real ones.")
-    for one in rounds:
-        parts += [f"## Round {one['round']}", *starmap(_markdown, score_tables(one))]
-        parts += map(_plain, warnings_about(one))
+    for scores in rounds:
+        parts += [f"## Round {scores['round']}", *starmap(_markdown, score_tables(scores))]
+        parts += map(_plain, warnings_about(scores))
     write_json(folder / "report.json", rounds)
     _plot(rounds, folder / "report.png")
     with replacing(folder / "report.md") as draft:
@@ -92,10 +92,10 @@ def _size(scores: Scores) -> int:
 
 
 def _table(scores: Scores, unit: str, titles: Mapping[str, str]) -> Table:
-    def cells(one: Scores) -> list[str]:
-        return [str(_size(one)), *(f"{one[key]:.1f}" for key in titles)]
+    def cells(row: Scores) -> list[str]:
+        return [str(_size(row)), *(f"{row[key]:.1f}" for key in titles)]
 
-    rows = [[name, one["age"], *cells(one)] for name, one in scores["types"].items()]
+    rows = [[name, row["age"], *cells(row)] for name, row in scores["types"].items()]
     rows += [
         [f"({name} types)", "", *cells(scores[name])] for name in GROUPS if _size(scores[name])
     ]
@@ -118,11 +118,11 @@ def _plot(rounds: Sequence[Scores], path: Path) -> None:
 
     by_measure = list(zip(*map(headlines, rounds), strict=True))
     figure = Figure(figsize=(4.5 * max(1, len(by_measure)), 3.5), layout="constrained")
-    numbers = [one["round"] for one in rounds]
+    numbers = [scores["round"] for scores in rounds]
     for place, measures in enumerate(by_measure, 1):
         axes = figure.add_subplot(1, len(by_measure), place)
         for group, style in zip(GROUPS, ("o-", "s--", "^:"), strict=True):
-            values = np.array([one.of(group) for one in measures], float)
+            values = np.array([measure.of(group) for measure in measures], float)
             axes.plot(numbers, values, style, label=f"{group} types")
         axes.set(title=measures[0].title, xlabel="Round", ylim=(0, 103))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

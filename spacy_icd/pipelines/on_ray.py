@@ -37,7 +37,7 @@ def on_ray(
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
         shipped, cpus = ray.put((nlp, job)), max(1, int(ray.cluster_resources().get("CPU", 1)))
         for window in minibatch(batches, BATCHES_A_CPU * cpus):
-            rows = [{"texts": pickle.dumps([one.text for one in batch])} for batch in window]
+            rows = [{"texts": pickle.dumps([record.text for record in batch])} for batch in window]
             done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
                 Worker,
                 fn_constructor_args=[shipped],

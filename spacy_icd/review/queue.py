@@ -43,7 +43,9 @@ class Queue:
 
     def next(self, tab: str, order: Order, search: str, type: str) -> int | None:
         now = time.monotonic()
-        self._leases = {name: one for name, one in self._leases.copy().items() if one[1] > now}
+        self._leases = {
+            name: lease for name, lease in self._leases.copy().items() if lease[1] > now
+        }
         taken = [text_id for name, (text_id, _) in self._leases.copy().items() if name != tab]
         if self.counts()["reviewed"] % RANDOM_EVERY == RANDOM_EVERY - 1:
             order = "random"
@@ -96,7 +98,9 @@ class Queue:
             "SELECT id, text FROM (SELECT * FROM queue WHERE state = 'open' ORDER BY {} LIMIT ?) "
             "JOIN texts ON id = text_id WHERE scored_at < ?"
         )
-        rows = (self.database.rows(query.format(one), size, position) for one in _ORDERS.values())
+        rows = (
+            self.database.rows(query.format(order), size, position) for order in _ORDERS.values()
+        )
         return list(dict.fromkeys(tuple(row) for own in rows for row in own))
 
     def stalest(self, position: int, size: int) -> list[tuple[int, str]]:
@@ -111,8 +115,8 @@ class Queue:
         self, scored: Mapping[int, Mapping[str, Any]], position: int, examples: Counter[str]
     ) -> None:
         rows = [
-            (priority(one["suggestions"], examples), position, json.dumps(one), text_id)
-            for text_id, one in scored.items()
+            (priority(result["suggestions"], examples), position, json.dumps(result), text_id)
+            for text_id, result in scored.items()
         ]
         with self.database.transaction():
             self.database.run_many(

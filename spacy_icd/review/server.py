@@ -83,5 +83,7 @@ async def _explain(status: int, request: Request, error: Exception) -> JSONRespo
 
 async def _explain_layout(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
-    problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:3])
+    problems = (
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3]
+    )
     return await _explain(422, request, ValueError("; ".join(problems)))

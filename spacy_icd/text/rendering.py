@@ -63,12 +63,12 @@ def _triggers(doc: Doc) -> str:
 def _attention(doc: Doc) -> Iterator[str]:
     """For each predicted type, its sentences with the words shaded that it attended to."""
     words = sorted(
-        get_attention(doc), key=lambda one: (-doc.cats[one.label], one.label, one.span.start)
+        get_attention(doc), key=lambda word: (-doc.cats[word.label], word.label, word.span.start)
     )
     sentences = split_sentences(doc) if words else []
     starts = [sentence.start for sentence in sentences]
     for (label, number), own in groupby(
-        words, key=lambda one: (one.label, bisect_right(starts, one.span.start) - 1)
+        words, key=lambda word: (word.label, bisect_right(starts, word.span.start) - 1)
     ):
         sentence, parts = sentences[number], []
         text, position = sentence.text, 0
@@ -100,8 +100,12 @@ def _mark(words: str, shown: list[Candidate], details: list[Candidate], is_accep
         if is_accepted
         else f"background:none;color:inherit;border-bottom:2px dotted hsl({hue} 60% 45%)"
     )
-    title = "\n".join(f"{one.span.text}: {one.label} {one.score:.2f}" for one in details)
-    labels = ", ".join(f"{one.label}{'' if is_accepted else '?'} {one.score:.2f}" for one in shown)
+    title = "\n".join(
+        f"{option.span.text}: {option.label} {option.score:.2f}" for option in details
+    )
+    labels = ", ".join(
+        f"{option.label}{'' if is_accepted else '?'} {option.score:.2f}" for option in shown
+    )
     return (
         f'<mark style="{look}" title="{escape(title)}">{escape(words)}'
         f'<small style="margin-left:.4em;opacity:.75">{escape(labels)}</small></mark>'

@@ -9,6 +9,7 @@ from ..components.base import learn
 from ..components.examples import Examples
 from ..components.names import ENCODER
 from ..data.records import Record
+from ..encoder.cache import delete_cache
 from ..pipelines import find_pipe, load, our_components, save
 from ..storage.outputs import objection
 
@@ -41,7 +42,7 @@ def forget_in_copies(nlp: Language, records: Sequence[Record]) -> list[str]:
 
 def _forget_in(place: Path, records: Sequence[Record], own: Path | None) -> Iterator[str]:
     """`place` is a cache, or the output folder of a workflow."""
-    (place / CACHE if place.is_dir() else place).unlink(missing_ok=True)
+    delete_cache(place / CACHE if place.is_dir() else place)
     for folder in sorted(place.glob("round-*/model")):
         if folder != own and _forget_in_pipeline(folder, records):
             yield f"They were also taken out of {folder}."

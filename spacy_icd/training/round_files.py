@@ -67,7 +67,7 @@ def training_records(folder: Path) -> list[Record]:
 
 
 def has_rounds(path: Path) -> bool:
-    return any(_NAME.fullmatch(one.name) for one in path.glob("*"))
+    return any(_NAME.fullmatch(file.name) for file in path.glob("*"))
 
 
 def _find(folder: Path) -> dict[int, dict[str, Path]]:

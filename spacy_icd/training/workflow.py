@@ -85,7 +85,7 @@ def _run_round(
         stamp |= {"scored": split.fingerprint, "scores": scores}
         write_json(stamp_file, stamp)
     scores = stamp["scores"]
-    figures = (f"{one.title} {one.of('all') or 0:.1f}" for one in headlines(scores))
+    figures = (f"{measure.title} {measure.of('all') or 0:.1f}" for measure in headlines(scores))
     msg.good(f"On {split.name}: {', '.join(figures) or 'nothing to score'}")
     for warning in warnings_about(scores):
         msg.warn(warning)

@@ -304,3 +304,17 @@ def test_other_layers_are_fitted_from_the_store_and_a_failed_move_changes_nothin
     assert behaviour(spacy.load(tmp_path)) == same(behaviour(direct), 0.01)
     with pytest.raises(ValueError, match="doesn't have the examples"):
         spacy_icd.add_to(spacy.load(tmp_path, exclude=["examples"]), encoder)
+
+
+def test_forget_deletes_a_cache_and_nothing_that_took_its_place(nlp, tmp_path):
+    cache = nlp.get_pipe("icd_encoder").cache.file = tmp_path / "cache.sqlite"
+    secrets = [record(f"Zorblatt hired {n}.", Hire="hired") for n in range(2)]
+    spacy_icd.teach(nlp, secrets)
+    assert cache.stat().st_mode & 0o777 == 0o600
+    spacy_icd.forget(nlp, secrets[:1])
+    assert not cache.exists()
+    nlp.get_pipe("icd_encoder").cache.file = None
+    nlp.get_pipe("trigger_recommender").examples.note_copy(cache)
+    cache.write_text("mine")
+    spacy_icd.forget(nlp, secrets[1:])
+    assert cache.read_text() == "mine"

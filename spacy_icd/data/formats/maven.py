@@ -21,9 +21,13 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _to_records(document: dict[str, Any]) -> list[dict[str, Any]]:
-    sentences = [Tokenized.of(one["tokens"], one["sentence"]) for one in document["content"]]
+    sentences = [
+        Tokenized.of(sentence["tokens"], sentence["sentence"]) for sentence in document["content"]
+    ]
     shared = without(document, "content", "events", "negative_triggers", "candidates")
-    records = [{"text": one.text, **shared, "sent_id": n} for n, one in enumerate(sentences)]
+    records = [
+        {"text": sentence.text, **shared, "sent_id": n} for n, sentence in enumerate(sentences)
+    ]
     if document.get("events") is None:
         return records
     records = [record | {"events": []} for record in records]

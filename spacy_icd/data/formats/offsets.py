@@ -37,18 +37,18 @@ def located(text: str, events: Sequence[Event], unit: str | None = None) -> list
     # Line ends may have changed since the labelling; only the spans' own text can show that.
     crlf_widths = (2, 1) if quoted else (2,)
     readings = [
-        _placed(text, events, one, crlf_width)
+        _placed(text, events, way, crlf_width)
         for crlf_width in crlf_widths
-        for one in ([unit] if unit else UNITS)
+        for way in ([unit] if unit else UNITS)
     ]
     fitting = [spans for spans in readings if None not in spans]
     if not fitting:
         closest = min(readings, key=lambda spans: spans.count(None))
         raise Refusal(_misfit(text, events[closest.index(None)]))
     if not quoted and fitting[0] != fitting[-1]:
-        one, other = next(pair for pair in zip(*fitting, strict=True) if pair[0] != pair[1])
+        first, other = next(pair for pair in zip(*fitting, strict=True) if pair[0] != pair[1])
         raise Refusal(
-            f"the text holds an emoji or rare character, so a span is {text[slice(*one)]!r:.60} "
+            f"the text holds an emoji or rare character, so a span is {text[slice(*first)]!r:.60} "
             f"in code points but {text[slice(*other)]!r:.60} in UTF-16 units. Give the span's "
             f'text, or add "{UNIT_KEY}": "{CODE_POINTS}" or "{UTF16}" to the record.'
         )
@@ -109,7 +109,9 @@ def _words(quote: str) -> list[str]:
 
 
 def _exact_quotes(found: Sequence[Event], given: Sequence[Event]) -> int:
-    return sum(one["trigger"] == other["trigger"] for one, other in zip(found, given, strict=True))
+    return sum(
+        event["trigger"] == other["trigger"] for event, other in zip(found, given, strict=True)
+    )
 
 
 def _misfit(text: str, event: Event) -> str:

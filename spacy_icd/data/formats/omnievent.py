@@ -11,7 +11,9 @@ from .source import Source
 
 def recognises(data: dict[str, Any]) -> bool:
     events = [e for e in objects_in(data.get("events")) if not e.keys() & {"start", "trigger"}]
-    return any("position" in one for event in events for one in objects_in(event.get("triggers")))
+    return any(
+        "position" in mention for event in events for mention in objects_in(event.get("triggers"))
+    )
 
 
 def read(source: Source) -> Iterator[Record]:

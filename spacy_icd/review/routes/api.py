@@ -95,4 +95,4 @@ def api_routes(session: Session) -> APIRouter:
 
 
 def _records(texts: list[Any]) -> list[Record]:
-    return parse_records([{"text": one} if isinstance(one, str) else one for one in texts])
+    return parse_records([{"text": text} if isinstance(text, str) else text for text in texts])

@@ -29,12 +29,14 @@ def discovery_routes(session: Session) -> APIRouter:
         )
         records = list(search.distinct(text for (text,) in rows))
         progress.update(total=len(records))
-        for batch in batch_by_length(records, 2 * STEP_CHARACTERS, lambda one: len(one.text)):
+        for batch in batch_by_length(records, 2 * STEP_CHARACTERS, lambda record: len(record.text)):
             found += zip(batch, search.findings(nlp, batch, detector, False), strict=True)
             progress.update(done=len(found))
             yield
         clusters = search.sort_out(found, detector, detector.clustering, None, MIN_CLUSTER_SIZE)
-        progress.update(clusters=[one.to_dict(SHOWN) for one in clusters], problem=clusters.problem)
+        progress.update(
+            clusters=[cluster.to_dict(SHOWN) for cluster in clusters], problem=clusters.problem
+        )
 
     @router.post("/discovery")
     def start() -> dict[str, Any]:

@@ -58,11 +58,11 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
             if action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED"):
                 learn(prefix, labelling_of(project.get("label_config")), payload)
             elif action in ("ANNOTATIONS_DELETED", "ANNOTATION_DELETED"):
-                for one in _listed(payload.get("annotations") or payload["annotation"]):
-                    reviews.withdraw(f"{prefix}:*:{int(one['id'])}")
+                for deleted in _listed(payload.get("annotations") or payload["annotation"]):
+                    reviews.withdraw(f"{prefix}:*:{int(deleted['id'])}")
             elif action == "TASKS_DELETED":
-                for one in payload["tasks"]:
-                    reviews.withdraw(f"{prefix}:{int(one['id'])}:*")
+                for deleted in payload["tasks"]:
+                    reviews.withdraw(f"{prefix}:{int(deleted['id'])}:*")
             elif action != "START_TRAINING":
                 return {"status": "ignored"}
         session.worker.wake()

@@ -60,7 +60,7 @@ def text_routes(session: Session) -> APIRouter:
     def decide(text_id: TextId, decision: Decision) -> dict[str, int]:
         workspace.queue.show(text_id)
         labels = decision.model_dump(include={"events", "rejected", "checked_types"})
-        first = [one.model_dump() for one in decision.first]
+        first = [place.model_dump() for place in decision.first]
         workspace.reviews.decide(text_id, decision.version, decision.state, labels, first)
         worker.wake()
         return {"version": decision.version + 1}
