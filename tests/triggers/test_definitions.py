@@ -38,6 +38,11 @@ def test_a_definition_or_a_name_finds_events_at_once(blank):
     assert events(nlp(BOUGHT)) == [("bought", "Purchase")]
 
 
+def test_what_a_definition_denies_is_no_trigger(blank):
+    spacy_icd.teach(nlp := blank(), descriptions={"Case": "a firm that sues, and doesn't buy"})
+    assert events(nlp(SUED)) and not events(nlp(BOUGHT))
+
+
 def test_a_new_definition_replaces_the_old(defined, blank):
     spacy_icd.teach(defined, descriptions=BUYING)
     spacy_icd.teach(fresh := blank(), descriptions=BUYING)

@@ -34,6 +34,12 @@ THRESHOLDS, BEST_SHARE, MIN_LEAD = {"en": 0.18, "zh": 0.41}, 0.5, 0.13
 UNKNOWN_LEAD, GUESS_PENALTY = 0.25, 0.15
 
 _CLASS = re.compile(f"[:.]|(?<=[{HAN}])-")
+# "Cannot pay its debts" defines no payment.
+_NEGATED = re.compile(
+    r"(\b(cannot|not|never|no longer|without|(unable|fails?|failed|failure) to)|n['’]t) \w+"
+    f"|(无力|无法|未能|不能|不再|没有)[{HAN}]{{1,2}}",
+    re.IGNORECASE,
+)
 _CAMEL_CASE = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
@@ -50,6 +56,7 @@ def choose_words(label: str, definition: str, lang: str) -> tuple[list[Word], li
     The name and the definition may be in another language.
     """
     *classes, name = [*filter(str.strip, _CLASS.split(_CAMEL_CASE.sub(" ", label)))] or [""]
+    definition = _NEGATED.sub(" ", definition)
     lexicon, meaning = lexicon_of(lang), _meaning(name, " ".join(classes), definition)
     leads = np.full(len(lexicon.words), -1.0)
     likely = [Word(word, Form.NOUN, UNKNOWN_LEAD) for word in _unknown_words(name, lexicon, lang)]
