@@ -272,5 +272,7 @@ class TriggerRecommender(Component):
             return Candidate(Span(passage.doc, start, end, label), label, choice.score)
 
         groups = suggest(spans, scores, salience, self.settings.k)
-        events = accept(spans, scores, salience, model.rivals, self.settings.threshold)
+        events = accept(
+            spans, scores, salience, model.rivals, model.groups, self.settings.threshold
+        )
         return list(map(candidate, events)), [list(map(candidate, group)) for group in groups]

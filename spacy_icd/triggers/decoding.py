@@ -38,21 +38,28 @@ def suggest(spans: Spans, scores: np.ndarray, salience: np.ndarray, k: int) -> l
 
 
 def accept(
-    spans: Spans, scores: np.ndarray, salience: np.ndarray, rivals: np.ndarray, threshold: float
+    spans: Spans,
+    scores: np.ndarray,
+    salience: np.ndarray,
+    rivals: np.ndarray,
+    groups: np.ndarray,
+    threshold: float,
 ) -> list[Choice]:
-    """The best salient spans at or above the threshold that don't overlap, with their types.
+    """The best salient spans at or above the threshold, with their types.
 
-    `rivals` is [types, types]: whether one type may displace the other on a span.
+    `rivals` is [types, types]: whether one type may displace the other on a span. `groups` has a
+    number for each type, and the spans that are accepted for one group don't overlap.
     """
-    best = scores.max(1)
+    passing = np.where((scores >= threshold) & (salience > 0)[:, None], scores, 0)
     choices = []
-    for row in sorted(apart(spans, np.where((best >= threshold) & (salience > 0), best, 0))):
-        types = np.flatnonzero((scores[row] >= threshold) & (scores[row] > 0))
-        types = types[np.argsort(-scores[row, types], kind="stable")]
-        odds = (_log_odds(scores[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
-        to_beat = (odds * rivals[np.ix_(types, types)]).max(1)
-        choices += [_choice(scores, row, column) for column in types[odds >= RIVAL_SHARE * to_beat]]
-    return choices
+    for group in np.unique(groups[passing.any(0)]):
+        own = passing * (groups == group)
+        for row in apart(spans, own.max(1)):
+            types = np.flatnonzero(own[row])
+            odds = (_log_odds(own[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
+            to_beat = (odds * rivals[np.ix_(types, types)]).max(1)
+            choices += [_choice(own, row, type) for type in types[odds >= RIVAL_SHARE * to_beat]]
+    return sorted(choices, key=lambda choice: (choice.span, -choice.score))
 
 
 def apart(spans: Spans, priority: np.ndarray) -> Iterator[int]:

@@ -80,9 +80,9 @@ def ask_teacher(
     spans = candidates.spans
     scores, salience = model(states, spans, settings.alpha, settings.advice_weight)
     own = columns(model.labels, labels)
-    scores, rivals = scores[:, own], model.rivals[own][:, own]
+    scores, rivals, groups = scores[:, own], model.rivals[own][:, own], model.groups[own]
     starts, ends = candidates.offsets
-    accepted = accept(spans, scores.numpy(), salience.numpy(), rivals, settings.threshold)
+    accepted = accept(spans, scores.numpy(), salience.numpy(), rivals, groups, settings.threshold)
     events = [Trigger(int(starts[row]), int(ends[row]), labels[type]) for row, type, _ in accepted]
     marked = (candidates.place(trigger).index for trigger in record.triggers)
     rows = sorted(

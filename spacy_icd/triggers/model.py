@@ -64,6 +64,18 @@ class TriggerModel:
         among_all = self.labels, self.head_types(HeadUse.SCORE)
         return rival_matrix(self.labels, [*self.choices, *self.inherited_choices, among_all])
 
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """A number for each type. Spans compete only with those of the same group.
+
+        A type with no example and no rival has a group to itself, so that defining it changes no
+        other type's events. The rest are group 0.
+        """
+        detectors = self.detectors.by_type
+        is_bare = [name in detectors and not len(detectors[name].triggers) for name in self.labels]
+        is_alone = np.array(is_bare, bool) & (self.rivals.sum(1) == 1)
+        return is_alone.cumsum() * is_alone
+
     def head_types(self, wanted: HeadUse) -> list[str]:
         return [label for label, use in self.uses.items() if use == wanted and self.is_trained]
 
@@ -147,7 +159,8 @@ class TriggerModel:
             # The heads scale evidence and make none, so what was rejected stays rejected.
             return strengths + advice * strengths.clamp(min=0)
 
-        plain, noise = explain_away(strengths, spans), self.detectors.suggestion_strength
+        plain = explain_away(strengths, spans, self.groups[: len(labels)])
+        noise = self.detectors.suggestion_strength
         scores = confidence(advised(plain))
         # The heads may rank a suggestion lower, but never hide it from the reviewer.
         is_salient = plain.maximum(advised(plain)) >= noise

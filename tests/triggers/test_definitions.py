@@ -77,6 +77,16 @@ def test_a_defined_type_leaves_the_others_alone_and_can_be_removed(nlp):
     assert behaviour(nlp) == same(everything)
 
 
+def test_defined_types_keep_their_events_where_they_overlap(blank):
+    definitions = {"Layoff": "an employer dismisses workers", "Lay": "a hen lays eggs"}
+    found = {}
+    for names in (["Layoff"], ["Lay"], ["Layoff", "Lay"]):
+        spacy_icd.teach(nlp := blank(), descriptions={name: definitions[name] for name in names})
+        found[*names] = set(events(nlp("The firm laid off staff.")))
+    assert found["Layoff", "Lay"] == found["Layoff",] | found["Lay",]
+    assert {words for words, _ in found["Layoff", "Lay"]} == {"laid off", "laid"}
+
+
 @pytest.mark.parametrize("exclude", [[], ["examples"]])
 @pytest.mark.parametrize("has_examples", [False, True])
 def test_a_saved_definition_can_be_changed(defined, tmp_path, exclude, has_examples):

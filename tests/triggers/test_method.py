@@ -87,12 +87,18 @@ def test_decoding_covers_each_salient_span_once(seed, k):
     for group in groups:
         assert 1 <= len(group) <= k and group == sorted(group, key=lambda one: -one.score)
         assert all(one.score == scores[one.span, one.type] > 0 for one in group)
-    accepted = accept(spans, scores, salience, np.ones((3, 3), bool), 0.7)
+    accepted = accept(spans, scores, salience, np.ones((3, 3), bool), np.zeros(3, int), 0.7)
     rows = {one.span for one in accepted}
     assert all(one.score >= 0.7 for one in accepted)
     assert not any(overlap(*pair) for pair in combinations(rows, 2))
     for row in np.flatnonzero(scores.max(1) >= 0.7):
         assert any(overlap(row, one) and scores[one].max() >= scores[row].max() for one in rows)
+
+    def with_a_group_apart(scores):
+        choices = accept(spans, scores, salience, np.eye(3, dtype=bool), np.array([0, 0, 1]), 0.7)
+        return [one for one in choices if one.type < 2]
+
+    assert with_a_group_apart(scores) == with_a_group_apart(scores * [1, 1, 0])
 
 
 @pytest.mark.parametrize("n_rows", [40, 1_500])

@@ -63,16 +63,20 @@ class Detectors:
         return confusions
 
 
-def explain_away(strengths: Tensor, spans: Spans) -> Tensor:
+def explain_away(strengths: Tensor, spans: Spans, groups: np.ndarray) -> Tensor:
     """Weaken the spans that owe their strength to a stronger one that they overlap.
 
     Otherwise a trigger's runners-up would all be that trigger with a neighbour stuck to it.
+    `groups` has a number for each type, and only the types of one group weaken each other.
     """
+
+    def greatest(values: Tensor, places: Tensor, n_places: int) -> Tensor:
+        zeros = torch.zeros(n_places, values.shape[1])
+        return zeros.scatter_reduce(0, places[:, None].expand_as(values), values, "amax")
+
     owners, tokens = members(spans.starts, spans.ends)
-    best = strengths.amax(1).clamp(min=0)
-    by_token = torch.zeros(spans.ends.max(initial=0)).scatter_reduce(
-        0, tokens, best[owners], "amax"
-    )
-    is_overlapped = best < best.scatter_reduce(0, owners, by_token[tokens], "amax")
-    factors = torch.where(is_overlapped, torch.tensor(OVERLAPPED_SHARES)[spans.shapes], 1)
-    return strengths.minimum(strengths * factors[:, None])
+    best = greatest(strengths.T, torch.from_numpy(groups), groups.max() + 1).T
+    by_token = greatest(best[owners], tokens, spans.ends.max(initial=0))
+    is_overlapped = best < greatest(by_token[tokens], owners, len(best))
+    factors = torch.where(is_overlapped, torch.tensor(OVERLAPPED_SHARES)[spans.shapes][:, None], 1)
+    return strengths.minimum(strengths * factors[:, groups])
