@@ -59,11 +59,13 @@ STEEP_BELOW = 0.5
 NEAREST_DISCOUNT = 0.25
 # So much of a likeness in words is taken off the likeness in sense, which it inflates.
 WORD_IN_SENSE = 0.25
+# And so much of a shortfall in words is forgiven in sense. It was not tuned.
+SYNONYM_ALLOWANCE = 0.75
 # The share of its likeness in word, sense and context that a mention loses in a long sentence.
 DILUTION = (0.0, 0.25, 0.25)
 # A rescored span is suggested from the second score, or from the first if its strength is this
 # many times the threshold that the noise sets.
-SUGGESTION_SCORES, SUGGESTION_MARGIN = (0.015, 0.18), 1.5
+SUGGESTION_SCORES, SUGGESTION_MARGIN = (0.015, 0.18), 1.4
 MAX_PROFILE_TEXTS = 200  # For speed.
 
 # The heads. A soft label is discounted so for cutting a word, or for an unseen part of speech.

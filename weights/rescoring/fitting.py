@@ -67,7 +67,7 @@ def supervised(weights: Mapping[str, Weights], sources: Sequence[Source]) -> dic
         )
         fitted[lang] = own._replace(
             triggerness=_fit_triggerness(same),
-            usual_likeness=likeness.quantile(torch.tensor([0.05, 0.9]), dim=0),
+            usual_likeness=likeness.quantile(torch.tensor([0.05, 0.9, 1]), dim=0),
             boundary=boundary,
             edges=edges[lang],
         )

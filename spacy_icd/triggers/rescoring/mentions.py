@@ -14,7 +14,6 @@ from torch.nn.functional import normalize
 from ...encoder.component import Encoder
 from ...encoder.vectors import quantize, unit_vectors
 from ..candidates import Shape, Spans
-from ..constants import NEAREST_DISCOUNT
 from .weights import Weights
 
 
@@ -139,17 +138,24 @@ class Profile:
 
     @cached_property
     def own_likeness(self) -> Tensor:
-        """The likeness of a trigger to those of the other texts, on average."""
+        """To the other texts' triggers: the nearest word, and the mean in sense and in context."""
         is_other = torch.from_numpy(self.taught.text[:, None] != self.taught.text)
         word, sense, context = (vectors @ vectors.T * is_other for vectors in self.mentions)
         n_pairs = is_other.sum().clamp(min=1)
         return torch.stack([word.amax(1).mean(), sense.sum() / n_pairs, context.sum() / n_pairs])
 
-    def likeness(self, mentions: Mentions) -> Tensor:
-        """[spans, 3]: the cosine to the nearest word, and the mean one in sense and in context."""
+    def likeness(self, mentions: Mentions) -> tuple[Tensor, Tensor]:
+        """[spans, 3] twice: as in `own_likeness`, and the cosines to the nearest trigger."""
         word, sense, context = (
             new @ own.T for new, own in zip(mentions, self.mentions, strict=True)
         )
-        # Being very like one trigger will do too, so an unusual example carries over to its like.
-        means = (own.mean(1).maximum(own.amax(1) - NEAREST_DISCOUNT) for own in (sense, context))
-        return torch.stack([word.amax(1), *means], 1)
+        nearest = torch.stack([word.amax(1), sense.amax(1), context.amax(1)], 1)
+        return torch.stack([nearest[:, 0], sense.mean(1), context.mean(1)], 1), nearest
+
+    def usual_likeness(self, broad: Tensor, limit: Tensor) -> Tensor:
+        """A true mention should be as like the triggers as they are like each other.
+
+        But one text can't show how broad a type is, and texts from one template make it look
+        too narrow.
+        """
+        return self.own_likeness.minimum(limit) if self.n_texts > 1 else broad

@@ -11,12 +11,14 @@ from torch import Tensor
 from ..candidates import Spans
 from ..constants import (
     DILUTION,
+    NEAREST_DISCOUNT,
     REPEAT_STRENGTH,
     RUNNER_UP_SHARE,
     SAME_MENTION,
     STEEP_BELOW,
     SUGGESTION_MARGIN,
     SUGGESTION_SCORES,
+    SYNONYM_ALLOWANCE,
     WORD_IN_SENSE,
 )
 from ..exemplars.calibration import confidence
@@ -72,10 +74,9 @@ def weigh(
 ) -> Evidence:
     """`spans` are the ones chosen for peaks of these strengths."""
     mentions = tokens.mentions(spans, weights)
-    likeness = profile.likeness(mentions)
-    usual = _usual_likeness(profile, weights, tokens.sentence_lengths(spans))
-    in_word, in_sense, in_context = (likeness - usual).T
-    in_sense = in_sense - WORD_IN_SENSE * in_word
+    likeness, nearest = profile.likeness(mentions)
+    broad, narrow, narrowest = weights.usual_likeness
+    in_word, in_sense, _ = (likeness - profile.usual_likeness(broad, narrowest)).T
 
     sentences = tokens.sentences[spans.starts]
     is_earlier = (sentences[:, None] == sentences) & (spans.starts[:, None] >= spans.ends)
@@ -87,23 +88,17 @@ def weigh(
         strengths.clamp(max=STEEP_BELOW),
         (earlier - REPEAT_STRENGTH).clamp(min=0),
         (mentions.word - profile.mentions.word.mean(0)) @ weights.triggerness,
-        in_sense,
+        in_sense - WORD_IN_SENSE * in_word,
         constant * profile.phrase_share,
     ]
+
+    # This model can rule a span out, so it gives more benefit of the doubt: to a longer sentence,
+    # which has more that is beside the point; to a span that is very like one unusual example;
+    # and to a synonym, which is less like the triggers in every layer.
+    ratios = tokens.sentence_lengths(spans) / np.median(profile.taught.sentence_length)
+    excess = torch.from_numpy(np.log(ratios.clip(1, np.e))).float()[:, None]
+    usual = profile.usual_likeness(broad, narrow) * (1 - torch.tensor(DILUTION) * excess)
+    in_word, in_sense, in_context = (likeness.maximum(nearest - NEAREST_DISCOUNT) - usual).T
+    in_sense = in_sense - torch.where(in_word > 0, WORD_IN_SENSE, SYNONYM_ALLOWANCE) * in_word
     sense = [constant, in_sense, in_context]
-    return Evidence(torch.stack(event, 1), torch.stack(sense, 1), likeness[:, 0] >= SAME_MENTION)
-
-
-def _usual_likeness(profile: Profile, weights: Weights, sentence_lengths: np.ndarray) -> Tensor:
-    """A true mention should be as like the triggers as they are like each other.
-
-    So a broad type asks less than a narrow one. But one text can't show how broad a type is, texts
-    from one template make it look too narrow, and a longer sentence has more that is beside the
-    point.
-    """
-    broad, narrow = weights.usual_likeness
-    usual = profile.own_likeness.minimum(narrow) if profile.n_texts > 1 else broad
-    excess = np.log(sentence_lengths.clip(min=1) / np.median(profile.taught.sentence_length)).clip(
-        0, 1
-    )
-    return usual * (1 - torch.tensor(DILUTION) * torch.from_numpy(excess).float()[:, None])
+    return Evidence(torch.stack(event, 1), torch.stack(sense, 1), nearest[:, 0] >= SAME_MENTION)

@@ -28,7 +28,7 @@ class Weights(NamedTuple):
     triggerness: Tensor
     # [5 * width]: how much a span is like a whole phrase, by the words in it and around it.
     edges: Tensor
-    # [2, 3]: how alike the triggers of a broad type are, and those of a narrow one.
+    # [3, 3]: how alike the triggers of a broad type are, of a narrow one and of the narrowest.
     usual_likeness: Tensor
     # The coefficients of three linear models.
     boundary: Tensor
