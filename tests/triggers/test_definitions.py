@@ -108,10 +108,12 @@ def test_the_other_components_follow_the_recommender(blank, tmp_path):
     spacy_icd.teach(nlp, descriptions=SUING)
     nlp.to_disk(tmp_path)
     spacy_icd.teach(nlp, sample(1))
-    for own in (spacy.load(tmp_path), nlp):
-        doc = own(SUED)
-        assert doc.cats["Case"] > 0.5 > own(BOUGHT).cats["Case"]
-        assert doc._.novelty[1:] == ("known", "Case")
+    alone = spacy.load(tmp_path)
+    for own in (alone, nlp):
+        assert own(SUED).cats["Case"] > 0.5 > own(BOUGHT).cats["Case"]
+    assert alone(SUED)._.novelty[1:] == ("known", "Case")
+    # Beside types that have examples, a definition keeps a text from being novel, and no more.
+    assert nlp(SUED)._.novelty.verdict == "deferred"
 
 
 @pytest.mark.parametrize(("lang", "name"), [("en", "???"), ("en", "E7"), ("de", "Entlassung")])
