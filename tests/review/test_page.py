@@ -99,6 +99,8 @@ def test_a_new_user_goes_from_raw_text_to_a_detector(client, page):
     count = sum(name == "<i>Hire" for one in reviews for _, name in marks(one))
     expect(page.get_by_role("row", name="Job")).to_contain_text(f"{1 - 1 / count:.0%}")
     assert predicted(client, "It hired Lee.") == [("hired", "Job")]
+    page.get_by_role("row", name="裁员").get_by_text("Define").click()
+    expect(page.get_by_title("Job")).to_have_text("裁员")
 
 
 def test_keys_pick_reject_skip_and_undo_and_a_past_decision_reopens(client, page):
