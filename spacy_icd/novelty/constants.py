@@ -35,16 +35,16 @@ NOVEL_UP_TO = -1.0
 # Without a recommender, and for the paper's scorer, a type is named from this familiarity.
 KNOWN_FROM = 3.0
 # With one, a logistic model decides. It was fitted on those dev seeds and on the probes' `tune`
-# part. Its bias was then lowered until `known` was right 87 times in 100 on MAVEN, the hardest.
-KNOWN_BIAS = -5.9
+# part. It was then made stricter by hand where types are alike, as on MAVEN, the hardest.
+KNOWN_BIAS = -8.0
 # Its weights for the pipeline: how alike the examples are, the share of their nearest neighbours
 # that have their type, and the threshold for a second event.
-KNOWN_PIPELINE_WEIGHTS = (1.85, 3.0, 0.5)
+KNOWN_PIPELINE_WEIGHTS = (1.85, 5.2, 0.5)
 # For the sentence: the trigger's logit, likeness to that type's examples, the trigger's eventness,
 # the highest of any other word, and a rival type's score.
 KNOWN_SENTENCE_WEIGHTS = (0.4, 3.7, 1.0, -0.5, -2.0)
 # A sentence in which no word looks like a trigger has no event, unless one scores at least this.
-SURE_SCORE = 0.8
+SURE_SCORE = 0.85
 # A word is a known trigger, and so no sign of a new event, if it is suggested this strongly;
 # without a recommender, if it is this like the most event-like word of a familiar sentence.
 EXPLAINED_FROM, SAME_WORD_COSINE = 0.3, 0.6
