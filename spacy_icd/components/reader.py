@@ -12,6 +12,8 @@ from ..data.batching import batch_by_length
 from ..data.examples import Example
 from ..encoder.component import Encoder
 from ..encoder.vectors import quantize, unit_vectors
+from ..encoder.windows import spread
+from ..text.normalising import Units
 from ..text.sentences import CHUNK_TOKENS
 from ..text.vocabulary import scratch_tokenizer
 from .examples import Examples
@@ -50,6 +52,9 @@ class Reader:
             new = {t: doc for t, doc in chunk if t not in stored or len(stored[t]) != len(doc)}
             with torch.no_grad():
                 vectors = self.encoder.encode([doc[:] for doc in new.values()])
-            sizes = list(map(len, new.values()))
-            stored.update(zip(new, map(quantize, vectors.split(sizes)), strict=True))
-            yield from ((text, doc, unit_vectors(stored[text])) for text, doc in chunk)
+            lengths = list(map(len, new.values()))
+            stored.update(zip(new, map(quantize, vectors.split(lengths)), strict=True))
+            for text, doc in chunk:
+                # Only directions are stored. A word's tokens share one unit of length.
+                sizes = spread([doc[:]], [Units.find(doc[:], self.encoder.normaliser)])
+                yield text, doc, unit_vectors(stored[text]) / sizes[:, None]

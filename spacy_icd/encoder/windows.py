@@ -75,11 +75,6 @@ def cut_windows(
     )
     owners, unknown_id = encoded["overflow_to_sample_mapping"], tokenizer.unk_token_id
     first_tokens = np.cumsum([0, *map(len, sentences)])
-    spread = np.ones(first_tokens[-1], np.float32)
-    for first, own in zip(first_tokens, units, strict=False):
-        sizes = own.end_tokens - own.first_tokens
-        for i in np.flatnonzero(sizes > 1).tolist():
-            spread[first + own.first_tokens[i] : first + own.end_tokens[i]] = sizes[i]
     pieces, tokens, unknown = [], [], {}
     n_pieces = 0
     for owner, ids, spans in zip(
@@ -99,8 +94,18 @@ def cut_windows(
         int(first_tokens[-1]),
         owners,
         unknown,
-        torch.from_numpy(spread),
+        spread(sentences, units),
     )
+
+
+def spread(passages: Sequence[Span], units: Sequence[Units]) -> Tensor:
+    """For each token, the number of tokens that its word has."""
+    counts = [np.ones(len(passage), np.float32) for passage in passages]
+    for own, found in zip(counts, units, strict=True):
+        sizes = found.end_tokens - found.first_tokens
+        for i in np.flatnonzero(sizes > 1).tolist():
+            own[found.first_tokens[i] : found.end_tokens[i]] = sizes[i]
+    return torch.from_numpy(np.concatenate(counts))
 
 
 def _links(offsets: np.ndarray, read: MappedText, units: Units) -> tuple[np.ndarray, np.ndarray]:
