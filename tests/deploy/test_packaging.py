@@ -12,6 +12,9 @@ import spacy
 from helpers import ROOT, icd, python, run_project, sample, sample_path, store
 from lookup import files_of
 
+from spacy_icd.components.examples import SHIPPED_FILE
+from spacy_icd.storage.state import State
+
 PROGRAM = """
 import json, sys, spacy
 nlp = spacy.load("en_news")
@@ -39,7 +42,14 @@ def test_the_wheels_load_predict_the_same_and_can_be_taught(packages, trained, t
     executable = tmp_path / "env" / "bin" / "python"
     (own_packages,) = (tmp_path / "env").glob("lib/python*/site-packages")
     python(
-        "-m", "pip", "install", "--no-index", "--no-deps", "-t", own_packages, *packages.iterdir()
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-deps",
+        "-t",
+        own_packages,
+        *packages.glob("*.whl"),
     )
     (own_packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
 
@@ -87,3 +97,5 @@ def test_examples_ship_only_when_asked(encoder, tmp_path, option, n_texts):
         archive.extractall(tmp_path)
     shipped = store(spacy.load(tmp_path / "en_a" / "en_a-1"))
     assert len({*shipped.examples, *(one.text for one in shipped.excerpts)}) in n_texts
+    fits = State.read_private(tmp_path / "en_a" / "en_a-1" / "examples" / SHIPPED_FILE)["fits"]
+    assert bool(fits) == (option == "--with-examples")

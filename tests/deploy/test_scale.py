@@ -130,7 +130,10 @@ def test_predict_goes_on_after_a_kill_with_no_line_lost_or_doubled(final, tmp_pa
     kill()
     assert not command[-1].exists() and "Going on after" in icd(*command)
     assert [line["id"] for line in read_lines(command[-1])] == list(range(len(TEXTS)))
-    assert list((tmp_path / "out").iterdir()) == [command[-1]]
+    assert {one.name for one in (tmp_path / "out").iterdir()} == {
+        "events.jsonl",
+        ".events.jsonl.written",
+    }
     kill()
     assert "Going on" not in icd(*command, "--min-score", "0.9")
 
