@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from itertools import count
 from threading import Timer
 
@@ -25,6 +26,7 @@ from helpers import (
 from serving import ok, predicted, serving, until
 
 import spacy_icd
+from spacy_icd.review.queue import priority
 
 HIRE, SUED = "The bank hired an auditor.", "The firm sued a rival."
 
@@ -108,11 +110,17 @@ def test_the_queue_puts_doubtful_texts_first(client):
     add(client, *texts)
     until(lambda: ok(client.get("/api/status"))["is_idle"])
 
-    def doubt(order):
-        items = [find(client, "", order=order, tab=f"{order}{n}") for n in range(6)]
-        return sum(g[0]["score"] * (1 - g[0]["score"]) for one in items for g in one["suggestions"])
+    examples = Counter(name for one in sample(1) for name in one.types)
 
-    assert doubt("informative") > 2 * doubt("random")
+    def doubts(order):
+        items = [find(client, "", order=order, tab=f"{order}{n}") for n in range(6)]
+        return [priority(one["suggestions"], examples) for one in items]
+
+    first, others = doubts("informative"), doubts("random")
+    assert first == sorted(first, reverse=True) and first[-1] >= max(others)
+    assert sum(first) > sum(others)
+    sure, unsure = ([[{"score": score, "type": "A", "trigger": "a"}]] for score in (0.95, 0.5))
+    assert priority(unsure, examples) > priority(sure, examples)
 
 
 def test_the_pipeline_can_be_rebuilt_from_the_reviews(workspace, tmp_path):
