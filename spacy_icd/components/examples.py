@@ -127,7 +127,7 @@ class ExamplesPipe(Serializable):
             fits={
                 name: pipe.private_state()
                 for name, pipe in self._components().items()
-                if pipe.fitted_on is store
+                if pipe.is_current and examples is pipe.examples
             },
         )
 
