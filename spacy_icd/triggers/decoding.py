@@ -53,12 +53,12 @@ def accept(
     passing = np.where((scores >= threshold) & (salience > 0)[:, None], scores, 0)
     choices = []
     for group in np.unique(groups[passing.any(0)]):
-        own = passing * (groups == group)
-        for row in apart(spans, own.max(1)):
-            types = np.flatnonzero(own[row])
-            odds = (_log_odds(own[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
+        own = np.flatnonzero(groups == group)
+        for row in apart(spans, passing[:, own].max(1)):
+            types = own[passing[row, own] > 0]
+            odds = (_log_odds(scores[row, types]) - _log_odds(np.array(threshold))).clip(min=0)
             to_beat = (odds * rivals[np.ix_(types, types)]).max(1)
-            choices += [_choice(own, row, type) for type in types[odds >= RIVAL_SHARE * to_beat]]
+            choices += [_choice(scores, row, type) for type in types[odds >= RIVAL_SHARE * to_beat]]
     return sorted(choices, key=lambda choice: (choice.span, -choice.score))
 
 
