@@ -3,13 +3,14 @@
 from .building import add_to, blank, check_components, check_language
 from .finding import find_pipe, known_types, needs_triggers, our_components
 from .folders import exists, learned_pipes, load, load_to_teach, save, saved_names
-from .predicting import predict
+from .predicting import describe, predict
 
 __all__ = [
     "add_to",
     "blank",
     "check_components",
     "check_language",
+    "describe",
     "exists",
     "find_pipe",
     "known_types",

@@ -4,8 +4,10 @@ They are span groups with each score in its span's `kb_id`, so they survive what
 `doc._.events`, `doc._.suggestions` and `doc._.novelty` are views on them.
 """
 
+import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +17,12 @@ from spacy.tokens import Doc, Span
 from ..data.docs import EVENTS
 from ..data.records import Trigger, event_of
 from .sentences import sentences_of, split_sentences
-from .span_groups import AlignedSpans, realign
+from .span_groups import AlignedSpans, Candidate, aligned, get_rows, row, set_rows
 
 # The events again, with their scores: `doc.spans["events"]` has plain labelled spans.
 SCORED_EVENTS = "icd_events"
+# Each event's trigger, with its status and incident in a note, followed by its arguments.
+DETAILS = "icd_details"
 SUGGESTIONS = "icd_suggestions"
 ATTENTION = "icd_attention"
 NOVELTY = "icd_novelty"
@@ -26,16 +30,30 @@ NOVELTY = "icd_novelty"
 _FIRST = "first"
 
 
-class Candidate(NamedTuple):
-    """A span that may be the trigger of an event of the type `label`, with a score from 0 to 1."""
+class Argument(NamedTuple):
+    """A span that fills a role of an event, with a score from 0 to 1.
 
+    Example:
+        >>> [(argument.role, argument.span.text) for argument in doc._.events[0].arguments]
+        [('employer', 'The mill'), ('people', '200 workers')]
+    """
+
+    role: str
     span: Span
-    label: str
     score: float
 
 
+class _NotSought(tuple[Argument, ...]):
+    """Empty, so that callers can loop over it, but not the finding that an event has none."""
+
+
+NOT_SOUGHT = _NotSought()
+
+
 class Event(NamedTuple):
-    """An accepted event. `status` and `incident` are None where no component has said.
+    """An accepted event.
+
+    Where no component has said, `status` and `incident` are None and `arguments` is empty.
 
     Example:
         >>> [(event.span.text, event.type) for event in doc._.events]
@@ -47,7 +65,7 @@ class Event(NamedTuple):
     score: float
     status: str | None = None
     incident: int | None = None
-    arguments: tuple[Any, ...] = ()
+    arguments: Sequence[Argument] = NOT_SOUGHT
 
 
 class Novelty(NamedTuple):
@@ -79,27 +97,77 @@ def mark_sentences(doc: Doc, normalise: bool) -> None:
 def set_results(
     doc: Doc, events: Sequence[Candidate], suggestions: Sequence[Sequence[Candidate]]
 ) -> None:
+    doc.spans.pop(DETAILS, None)
     attrs = {"scores": [event.score for event in events]}
     doc.spans[EVENTS] = AlignedSpans(doc, name=EVENTS, spans=[e.span for e in events], attrs=attrs)
-    _set(doc, SCORED_EVENTS, [(event, "") for event in events])
+    set_rows(doc, SCORED_EVENTS, [(event, "") for event in events])
     ranked = (pair for group in suggestions for pair in enumerate(group))
-    _set(doc, SUGGESTIONS, [(candidate, "" if rank else _FIRST) for rank, candidate in ranked])
+    set_rows(doc, SUGGESTIONS, [(candidate, "" if rank else _FIRST) for rank, candidate in ranked])
+
+
+def update_events(doc: Doc, events: Iterable[Event]) -> None:
+    """Store the status, incident and arguments of `doc._.events`, in place of any earlier ones.
+
+    Example:
+        >>> update_events(doc, [event._replace(status="actual") for event in doc._.events])
+    """
+    rows = []
+    for number, event in enumerate(events):
+        note = [number == 0, event.status, event.incident, event.arguments is not NOT_SOUGHT]
+        rows.append((Candidate(event.span, event.type, 1), json.dumps(note)))
+        rows += [(Candidate(span, role, score), "") for role, span, score in event.arguments]
+    set_rows(doc, DETAILS, rows)
 
 
 def get_events(doc: Doc) -> list[Event]:
     """They follow `doc.spans["events"]`. A span that someone else put there scores 1."""
-    scores = {
-        (span.start, span.end, label): score for (span, label, score), _ in _get(doc, SCORED_EVENTS)
-    }
-    return [
-        Event(span, label, scores.get((span.start, span.end, label), score))
-        for (span, label, score), _ in _get(doc, EVENTS)
-    ]
+    scores = {_key(span): score for (span, _, score), _ in get_rows(doc, SCORED_EVENTS)}
+    # Several events may share a trigger and a type.
+    detailed: defaultdict[tuple[int, int, str], deque[Event]] = defaultdict(deque)
+    for event in _detailed_events(doc):
+        detailed[_key(event.span)].append(event)
+    events = []
+    for span, score in _plain_events(doc):
+        same = detailed[_key(span)]
+        event = same.popleft() if same else Event(span, span.label_, score)
+        events.append(event._replace(score=scores.get(_key(span), score)))
+    return events
+
+
+def _plain_events(doc: Doc) -> Iterator[tuple[Span, float]]:
+    if EVENTS in doc.spans:
+        group = aligned(doc, EVENTS)
+        scores = group.attrs.get("scores", ())
+        for i, span in enumerate(group):
+            score = scores[i] if len(scores) == len(group) else 1.0
+            yield Span(doc, span.start, span.end, span.label), score
+
+
+def _detailed_events(doc: Doc) -> list[Event]:
+    events: list[Event] = []
+    # In Docs that were joined, each text's incidents are numbered after those of the texts before.
+    shift = unused = 0
+    for (span, label, score), note in get_rows(doc, DETAILS):
+        if not note:
+            arguments = (*events[-1].arguments, Argument(label, span, score))
+            events[-1] = events[-1]._replace(arguments=arguments)
+            continue
+        is_first, status, incident, is_sought = json.loads(note)
+        shift = unused if is_first else shift
+        if incident is not None:
+            incident += shift
+            unused = max(unused, incident + 1)
+        events.append(Event(span, label, score, status, incident, () if is_sought else NOT_SOUGHT))
+    return events
+
+
+def _key(span: Span) -> tuple[int, int, str]:
+    return span.start, span.end, span.label_
 
 
 def get_suggestions(doc: Doc) -> list[list[Candidate]]:
     groups: list[list[Candidate]] = []
-    for candidate, note in _get(doc, SUGGESTIONS):
+    for candidate, note in get_rows(doc, SUGGESTIONS):
         if note == _FIRST or not groups:
             groups.append([])
         groups[-1].append(candidate)
@@ -107,11 +175,11 @@ def get_suggestions(doc: Doc) -> list[list[Candidate]]:
 
 
 def set_attention(doc: Doc, words: Sequence[Candidate]) -> None:
-    _set(doc, ATTENTION, [(word, "") for word in words])
+    set_rows(doc, ATTENTION, [(word, "") for word in words])
 
 
 def get_attention(doc: Doc) -> list[Candidate]:
-    return [word for word, _ in _get(doc, ATTENTION)]
+    return [word for word, _ in get_rows(doc, ATTENTION)]
 
 
 def set_novelty(doc: Doc, sentences: Sequence[tuple[Span, Novelty]]) -> None:
@@ -119,7 +187,7 @@ def set_novelty(doc: Doc, sentences: Sequence[tuple[Span, Novelty]]) -> None:
         (Candidate(span, verdict, score), label or "")
         for span, (score, verdict, label) in sentences
     ]
-    _set(doc, NOVELTY, rows)
+    set_rows(doc, NOVELTY, rows)
 
 
 def get_novelty(passage: Doc | Span) -> Novelty | None:
@@ -127,10 +195,10 @@ def get_novelty(passage: Doc | Span) -> Novelty | None:
     span = passage[:]
     if NOVELTY not in span.doc.spans:
         return None
-    group = _aligned(span.doc, NOVELTY)
+    group = aligned(span.doc, NOVELTY)
     first = bisect_right(group, span.start, key=lambda sentence: sentence.end)
     stop = bisect_left(group, span.end, key=lambda sentence: sentence.start)
-    rows = (_row(group, i) for i in range(first, stop))
+    rows = (row(group, i) for i in range(first, stop))
     return most_novel(Novelty(score, verdict, note or None) for (_, verdict, score), note in rows)
 
 
@@ -146,6 +214,7 @@ def to_record(doc: Doc) -> dict[str, Any]:
 
     Returns:
         Its `text` and, from the components that ran, `events`, `suggestions`, `cats` and `novelty`.
+        An event has `status`, `incident` and `arguments` if a component gave them.
 
     Example:
         >>> spacy_icd.to_record(nlp("The mill laid off 200 workers."))["events"][0]["trigger"]
@@ -161,6 +230,7 @@ def to_record(doc: Doc) -> dict[str, Any]:
         return {
             **event_of(text, Trigger(span.start_char, span.end_char, span.label_)),
             "score": round(found.score, 4),
+            **(_details(found, text) if isinstance(found, Event) else {}),
             "sentence": {
                 "start": start + len(words) - len(words.lstrip()),
                 "end": start + len(words.rstrip()),
@@ -168,8 +238,9 @@ def to_record(doc: Doc) -> dict[str, Any]:
         }
 
     record: dict[str, Any] = {"text": text}
-    if SUGGESTIONS in doc.spans:
+    if EVENTS in doc.spans:
         record["events"] = list(map(event, get_events(doc)))
+    if SUGGESTIONS in doc.spans:
         record["suggestions"] = [list(map(event, group)) for group in get_suggestions(doc)]
     if ATTENTION in doc.spans:
         record["cats"] = {label: round(score, 4) for label, score in doc.cats.items()}
@@ -178,35 +249,18 @@ def to_record(doc: Doc) -> dict[str, Any]:
     return record
 
 
-def _set(doc: Doc, name: str, rows: Sequence[tuple[Candidate, str]]) -> None:
-    """A score is rounded in `kb_id`, since each value there adds a string to the vocabulary."""
-    spans = [
-        Span(doc, span.start, span.end, label, kb_id=f"{score:.3f} {note}".rstrip())
-        for (span, label, score), note in rows
-    ]
-    attrs = {"scores": [candidate.score for candidate, _ in rows]}
-    doc.spans[name] = AlignedSpans(doc, name=name, spans=spans, attrs=attrs)
-
-
-def _get(doc: Doc, name: str) -> list[tuple[Candidate, str]]:
-    if name not in doc.spans:
-        return []
-    group = _aligned(doc, name)
-    return [_row(group, i) for i in range(len(group))]
-
-
-def _aligned(doc: Doc, name: str) -> AlignedSpans:
-    """A Doc that was copied or sent between processes has plain groups."""
-    if not isinstance(group := doc.spans[name], AlignedSpans):
-        spans = list(realign(group))
-        group = doc.spans[name] = AlignedSpans(doc, name=name, spans=spans, attrs=group.attrs)
-    return group
-
-
-def _row(group: AlignedSpans, i: int) -> tuple[Candidate, str]:
-    span, exact = group[i], group.attrs.get("scores", ())
-    rounded, _, note = ("1", "", "") if group.name == EVENTS else span.kb_id_.partition(" ")
-    score = exact[i] if len(exact) == len(group) else rounded
-    return Candidate(
-        Span(span.doc, span.start, span.end, span.label), span.label_, float(score)
-    ), note
+def _details(event: Event, text: str) -> dict[str, Any]:
+    said = {"status": event.status, "incident": event.incident}
+    details: dict[str, Any] = {key: value for key, value in said.items() if value is not None}
+    if event.arguments is not NOT_SOUGHT:
+        details["arguments"] = [
+            {
+                "role": role,
+                "start": span.start_char,
+                "end": span.end_char,
+                "text": text[span.start_char : span.end_char],
+                "score": round(score, 4),
+            }
+            for role, span, score in event.arguments
+        ]
+    return details
