@@ -2,22 +2,23 @@
 
 import socket
 import sys
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import asynccontextmanager
 from functools import partial
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Lifespan
 
 from .guards import Guards, is_loopback
 from .model import Model
 from .reviews import Conflict
 from .routes.api import api_routes
 from .routes.discovery import discovery_routes
-from .routes.label_studio import label_studio_routes
+from .routes.label_studio import prediction_routes, webhook_routes
 from .routes.texts import text_routes
 from .routes.types import type_routes
 from .session import Session
@@ -45,12 +46,26 @@ def make_app(
         yield
         session.worker.stop()
 
+    routers = [
+        routes(session) for routes in (api_routes, text_routes, type_routes, discovery_routes)
+    ]
+    routers += [prediction_routes(session, event_labels), webhook_routes(session, event_labels)]
+    app = guarded_app(routers, token, hosts, lifespan)
+    app.mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
+    return app
+
+
+def guarded_app(
+    routers: Iterable[APIRouter],
+    token: str | None,
+    hosts: Collection[str],
+    lifespan: Lifespan[FastAPI] | None = None,
+) -> FastAPI:
+    """These routes behind the access rules, with every error as a status and a `detail`."""
     # FastAPI's pages for browsing the API load their scripts from a CDN.
     app = FastAPI(title="spacy_icd", lifespan=lifespan, docs_url=None, redoc_url=None)
-    for routes in (api_routes, text_routes, type_routes, discovery_routes):
-        app.include_router(routes(session))
-    app.include_router(label_studio_routes(session, event_labels))
-    app.mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
+    for router in routers:
+        app.include_router(router)
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, partial(_explain, status))
     app.add_exception_handler(RequestValidationError, _explain_layout)

@@ -1,8 +1,9 @@
 """The protocol of a Label Studio ML backend."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Body, Response
 
@@ -14,14 +15,16 @@ from ..session import Session
 Payload = Annotated[dict[str, Any], Body()]
 
 
-def label_studio_routes(session: Session, event_labels: Collection[str] = ()) -> APIRouter:
-    """`event_labels` are the controls or labels that are events, where a config leaves doubt."""
-    router, reviews = APIRouter(), session.workspace.reviews
+class Predictor(Protocol):
+    @property
+    def model_version(self) -> str: ...
 
-    def labelling_of(config: Any) -> Labelling:
-        if config:
-            return Labelling.parse(config, event_labels)
-        return Labelling(arguments=None, status=None)
+    async def predict(self, records: Sequence[Record]) -> list[Record]: ...
+
+
+def prediction_routes(predictor: Predictor, event_labels: Collection[str] = ()) -> APIRouter:
+    """`event_labels` are the controls or labels that are events, where a config leaves doubt."""
+    router, labelling_of = APIRouter(), partial(_labelling_of, event_labels)
 
     @router.get("/health")
     async def health() -> dict[str, str]:
@@ -30,15 +33,15 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
     @router.post("/setup")
     def setup(payload: Payload) -> dict[str, str]:
         labelling_of(payload.get("schema"))
-        return {"model_version": session.model_version}
+        return {"model_version": predictor.model_version}
 
     @router.post("/predict")
     async def predict(payload: Payload) -> dict[str, Any]:
-        labelling, version = labelling_of(payload.get("label_config")), session.model_version
+        labelling, version = labelling_of(payload.get("label_config")), predictor.model_version
         with _layout():
             records = _readable(payload["tasks"], labelling)
         results = []
-        for task, record in zip(payload["tasks"], await session.predict(records), strict=True):
+        for task, record in zip(payload["tasks"], await predictor.predict(records), strict=True):
             offered = labelling.offered(task["data"])
             events = [e for e in record["events"] if not offered or e["type"] in offered]
             score = min((event["score"] for event in events), default=0.0)
@@ -48,6 +51,13 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
             result = result_of(events, labelling)
             results.append({"result": result, "score": score, "model_version": version})
         return {"results": results}
+
+    return router
+
+
+def webhook_routes(session: Session, event_labels: Collection[str] = ()) -> APIRouter:
+    router, labelling_of = APIRouter(), partial(_labelling_of, event_labels)
+    reviews = session.workspace.reviews
 
     @router.post("/webhook")
     def webhook(payload: Payload, response: Response) -> dict[str, Any]:
@@ -93,6 +103,12 @@ def label_studio_routes(session: Session, event_labels: Collection[str] = ()) ->
                 reviews.renew(f"{own}:truth:*")
 
     return router
+
+
+def _labelling_of(event_labels: Collection[str], config: Any) -> Labelling:
+    if config:
+        return Labelling.parse(config, event_labels)
+    return Labelling(arguments=None, status=None)
 
 
 def _record_of(task: Mapping[str, Any], labelling: Labelling) -> Record:
