@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .data.formats import read
     from .discovery.search import discover
-    from .pipelines import add_to, blank
+    from .pipelines import add_to, blank, table
     from .text.rendering import render
     from .text.results import to_record
     from .training.teaching import forget, relabel, teach
@@ -19,6 +19,7 @@ __all__ = [
     "read",
     "relabel",
     "render",
+    "table",
     "teach",
     "to_record",
 ]
@@ -32,6 +33,7 @@ _HOMES = {
     "read": ".data.formats",
     "relabel": ".training.teaching",
     "render": ".text.rendering",
+    "table": ".pipelines",
     "teach": ".training.teaching",
     "to_record": ".text.results",
 }

@@ -11,11 +11,14 @@ from typer.testing import CliRunner
 import spacy_icd
 from spacy_icd.components.base import components_of
 from spacy_icd.components.reader import Reader
+from spacy_icd.data.formats import WRITERS
 from spacy_icd.evaluation.metrics import evaluate
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "assets" / "sample"
 CONFIG = ROOT / "configs" / "default.cfg"
+# The formats that hold whole records, and not only the table of events.
+WHOLE_FORMATS = [name for name in WRITERS if name not in ("xlsx", "parquet")]
 
 
 def sample_path(number, part="train", lang="en"):

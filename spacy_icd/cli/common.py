@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import wraps
 from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from thinc.api import require_gpu
 from typer import Argument, Option
@@ -25,6 +25,10 @@ Components = Annotated[str | None, Option(help="Factory names, comma-separated."
 Texts = Annotated[Path, Argument(metavar="IN", help="Records, a text file or a folder.")]
 Gpu = Annotated[int, Option("--gpu-id", "-g", help="The GPU to use, or -1 for the CPU.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster, or `local`.")]
+Per = Annotated[
+    Literal["mention", "incident"] | None,
+    Option(help="What a row of the table of events stands for. By default, a mention."),
+]
 Lang = Annotated[str, Option(help="The texts' language.")]
 Overwrite = Annotated[
     bool, Option("--overwrite/--keep", help="Replace an output that someone else wrote or changed.")

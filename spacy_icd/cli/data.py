@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from .common import Overwrite, Reading, To, plain_errors, with_reading
+from .common import Overwrite, Per, Reading, To, plain_errors, with_reading
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
@@ -33,6 +33,7 @@ def convert(
     source: Annotated[Path, Argument(metavar="IN")],
     output: Annotated[Path, Argument(metavar="OUT")],
     to_format: To = None,
+    per: Per = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Check a file, and write it in another format."""
@@ -40,9 +41,9 @@ def convert(
     from ..storage.outputs import guarded
 
     with plain_errors():
-        formats.output_format(output, to_format)
+        formats.output_format(output, to_format, is_table=bool(per))
         file, notes = reading.open(source), formats.Notes()
         with guarded(output, "convert", overwrite, updates=source):
-            count = formats.write(file, output, to_format, notes)
+            count = formats.write(file, output, to_format, notes, per and formats.Layout(per))
     print(file.report())
     print(f"Wrote {count} records to {output}", *notes, sep="\n  ")

@@ -10,6 +10,7 @@ from typer import Option
 from .common import (
     Gpu,
     Overwrite,
+    Per,
     Pipeline,
     Ray,
     Reading,
@@ -26,7 +27,10 @@ def predict(
     reading: Reading,
     pipeline: Pipeline,
     source: Texts,
-    output: Annotated[Path, Option("--output", "-o", help="A .jsonl or .csv file.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="A .csv, .xlsx or .parquet table, or .jsonl records.")
+    ],
+    per: Per = None,
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Accept events from this score up.")
     ] = None,
@@ -47,7 +51,7 @@ def predict(
     from ..storage.outputs import guarded
 
     with plain_errors(), guarded(output, "predict", overwrite, inputs=[source]):
-        formats.output_format(output, to_format)
+        formats.output_format(output, to_format, is_table=bool(per))
         texts, notes = reading.open(source, texts_only=True), formats.Notes()
         # A first pass finds any fault before hours are spent.
         total = job = 0
@@ -56,7 +60,8 @@ def predict(
         print(texts.report())
         use_gpu(gpu_id)
         nlp = pipelines.load(pipeline)
-        pipelines.our_components(nlp)
+        has_triggers = RECOMMENDER in pipelines.our_components(nlp)
+        layout = pipelines.table_layout(nlp, per or "mention") if has_triggers else None
         if min_score is not None:
             recommender = pipelines.find_pipe(nlp, RECOMMENDER)
             recommender.settings = replace(recommender.settings, threshold=min_score)
@@ -70,6 +75,6 @@ def predict(
                 print(f"Going on after the {done} texts of an earlier run")
             results = pipelines.predict(nlp, islice(texts, done, None), ray)
             journal.extend(tqdm(results, initial=done, total=total, unit=" texts", disable=None))
-            count = formats.write(journal, output, to_format, notes)
+            count = formats.write(journal, output, to_format, notes, layout)
         partial.unlink()
     print(f"Wrote the events of {count} texts to {output}", *notes, sep="\n  ")

@@ -4,6 +4,7 @@ from .building import add_to, blank, check_components, check_language
 from .finding import find_pipe, known_types, needs_triggers, our_components
 from .folders import exists, learned_pipes, load, load_to_teach, save, saved_names
 from .predicting import describe, predict
+from .tables import table, table_layout
 
 __all__ = [
     "add_to",
@@ -22,4 +23,6 @@ __all__ = [
     "predict",
     "save",
     "saved_names",
+    "table",
+    "table_layout",
 ]

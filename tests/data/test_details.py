@@ -1,7 +1,7 @@
 """An event's arguments, status and incident: in the record, and through the formats."""
 
 import pytest
-from helpers import write_lines
+from helpers import WHOLE_FORMATS, write_lines
 
 import spacy_icd
 from spacy_icd.data import formats
@@ -65,7 +65,7 @@ def test_a_corpus_s_own_shape_still_passes_through(theirs):
     assert parsed(**event) == event
 
 
-@pytest.mark.parametrize("format", formats.WRITERS)
+@pytest.mark.parametrize("format", WHOLE_FORMATS)
 def test_details_come_back_from_every_format(format, tmp_path):
     events = [
         FIRED | {"arguments": [ACME, LEE], "status": "actual", "incident": 1},

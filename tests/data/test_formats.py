@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import icd, icd_error
+from helpers import WHOLE_FORMATS, icd, icd_error
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,7 +22,7 @@ ITEM = {"type": "labels", "to_name": "text", "value": VALUE}
 CHOICE = {"type": "choices", "from_name": "types", "value": {"choices": ["Hire"]}}
 TOKENS = ["Acme", "fired", "Lee", "."]
 MENTION = {"trigger_word": "fired", "sent_id": 0, "offset": [1, 2]}
-OUTPUTS = dict.fromkeys(formats.WRITERS, "a.json") | {
+OUTPUTS = dict.fromkeys(WHOLE_FORMATS, "a.json") | {
     "brat": "folder",
     "conll": "a.conll",
     "csv": "a.csv",

@@ -8,17 +8,20 @@ from ..records import Record
 from .definitions import read_definitions
 from .notes import Notes
 from .reading import READERS, Input
+from .table import Layout, table_rows
 from .writing import WRITERS, output_format, write
 
 __all__ = [
     "READERS",
     "WRITERS",
     "Input",
+    "Layout",
     "Notes",
     "output_format",
     "read",
     "read_definitions",
     "stream",
+    "table_rows",
     "write",
 ]
 

@@ -1,7 +1,8 @@
 """Tables as people keep them: CSV, TSV, spreadsheets and Parquet."""
 
+from .events import Layout, table_rows
 from .reading import read
 from .sheets import WORKBOOKS, is_table
-from .writing import write
+from .writing import WRITERS, is_whole, write
 
-__all__ = ["WORKBOOKS", "is_table", "read", "write"]
+__all__ = ["WORKBOOKS", "WRITERS", "Layout", "is_table", "is_whole", "read", "table_rows", "write"]

@@ -12,9 +12,10 @@ from ..extras import unpacked
 from ..files import layout, spare_name, uninterpreted, without
 from ..offsets import UNIT_KEY, Event, distinct, located, marked
 from ..source import Source
+from .columns import COLUMNS, REST, cell_of
 from .header import Header, filled, meanings_of, plain_name
 from .sheets import Row, Sheet, sheets
-from .writing import COLUMNS, REST, UNLABELLED, cell_of, plain
+from .writing import UNLABELLED, plain
 
 _EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
@@ -121,11 +122,13 @@ def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
         columns: dict[str, Any] = {}
         events = []
         for origin, row in rows:
+            key = "event_status" if "event_status" in row else "status"
+            status = {"status": row.pop(key)} if row.get(key) in STATUSES else {}
             columns |= without(row, "record", *COLUMNS[2:])
             if "trigger" in row and "type" not in row:
                 raise ValueError(f"{origin}: the row has a trigger but no type. Add the type.")
             with layout(origin, "a table"):
-                events += [_our_event(row, text)] if "type" in row else []
+                events += [_our_event(row, text) | status] if "type" in row else []
         with layout(origin := rows[0][0], "a table"):
             rest = json.loads(columns.pop(REST, "{}"))
             # A cell has lost its type, and the rest knows it, unless the cell was changed.
