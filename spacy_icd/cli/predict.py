@@ -31,6 +31,7 @@ def predict(
         Path, Option("--output", "-o", help="A .csv, .xlsx or .parquet table, or .jsonl records.")
     ],
     per: Per = None,
+    show: Annotated[int, Option(min=0, metavar="N", help="Also print the first N events.")] = 0,
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Accept events from this score up.")
     ] = None,
@@ -49,6 +50,7 @@ def predict(
     from ..storage import checksums
     from ..storage.checksums import digest
     from ..storage.outputs import guarded
+    from .preview import show_events
 
     with plain_errors(), guarded(output, "predict", overwrite, inputs=[source]):
         formats.output_format(output, to_format, is_table=bool(per))
@@ -76,5 +78,7 @@ def predict(
             results = pipelines.predict(nlp, islice(texts, done, None), ray)
             journal.extend(tqdm(results, initial=done, total=total, unit=" texts", disable=None))
             count = formats.write(journal, output, to_format, notes, layout)
+            if show and layout:
+                show_events(journal, layout, show)
         partial.unlink()
     print(f"Wrote the events of {count} texts to {output}", *notes, sep="\n  ")

@@ -8,21 +8,30 @@ Counts = dict[str, Counter[str]]
 
 def summarise(counts: Counts, types: Collection[str] | None = None) -> dict[str, float]:
     """Micro-averaged percentages over `types`, or over all."""
-    total: Counter[str] = Counter()
-    for name in counts.keys() if types is None else counts.keys() & set(types):
-        total.update(counts[name])
-
-    def percent(part: int, whole: int) -> float:
-        return round(100 * part / whole, 2) if whole else 0.0
-
+    count = total(counts, types)
     return {
-        "triggers": total["gold"],
-        "recall_at_k": percent(total["recalled"], total["gold"]),
-        "suggestion_precision": percent(total["useful"], total["suggested"]),
-        "precision": percent(total["right"], total["accepted"]),
-        "recall": percent(total["right"], total["gold"]),
-        "f1": percent(2 * total["right"], total["gold"] + total["accepted"]),
+        "triggers": count["gold"],
+        "recall_at_k": percent(count["recalled"], count["gold"]),
+        "suggestion_precision": percent(count["useful"], count["suggested"]),
+        **rates(count),
     }
+
+
+def total(counts: Counts, types: Collection[str] | None = None) -> Counter[str]:
+    names = counts.keys() if types is None else counts.keys() & set(types)
+    return sum((counts[name] for name in names), Counter())
+
+
+def rates(count: Counter[str]) -> dict[str, float]:
+    return {
+        "precision": percent(count["right"], count["accepted"]),
+        "recall": percent(count["right"], count["gold"]),
+        "f1": percent(2 * count["right"], count["gold"] + count["accepted"]),
+    }
+
+
+def percent(part: int, whole: int) -> float:
+    return round(100 * part / whole, 2) if whole else 0.0
 
 
 def as_spacy(scores: dict[str, float]) -> dict[str, float]:

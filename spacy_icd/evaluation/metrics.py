@@ -1,7 +1,7 @@
 """Count right and wrong triggers by type. Start, end and type must all be right."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -13,6 +13,7 @@ from ..data.labels import with_checked
 from ..data.records import Record, Trigger, trigger_types, triggers_of
 from ..pipelines import our_components, predict
 from ..text.results import to_record
+from . import details
 from .counts import Counts, as_spacy, summarise
 from .sentence_metrics import count_types
 
@@ -47,6 +48,7 @@ def count(
 def evaluate(nlp: Language, gold: Sequence[Record]) -> dict[str, Any]:
     """The recommender's scores, and under "sentences" the classifier's, as the pipeline has them.
 
+    "arguments" and "status" are there if both the labels and the pipeline give them.
     Each has scores over all types, by type, and for the newest types against the older ones.
     """
     components, predicted = our_components(nlp), list(predict(nlp, gold))
@@ -54,6 +56,10 @@ def evaluate(nlp: Language, gold: Sequence[Record]) -> dict[str, Any]:
     if recommender := components.get(RECOMMENDER):
         k = recommender.settings.k
         scores = {"k": k, **_by_age(count(gold, predicted, recommender.labels, k), recommender)}
+        if arguments := details.count_arguments(gold, predicted):
+            scores["arguments"] = _by_age(arguments, recommender, details.argument_scores)
+        if statuses := details.count_statuses(gold, predicted):
+            scores["status"] = _by_age(statuses, recommender, details.status_scores)
     if classifier := components.get(CLASSIFIER):
         by_age = _by_age(count_types(gold, predicted, classifier.labels), classifier)
         for row in (*(by_age[group] for group in ("all", "old", "new")), *by_age["types"].values()):
@@ -63,7 +69,9 @@ def evaluate(nlp: Language, gold: Sequence[Record]) -> dict[str, Any]:
     return scores
 
 
-def _by_age(counts: Counts, component: Any) -> dict[str, Any]:
+def _by_age(
+    counts: Mapping[str, Any], component: Any, summarise: Callable[..., dict] = summarise
+) -> dict[str, Any]:
     known, new = component.labels, component.new_labels
     ages = {name: "new" if name in new else "old" for name in known}
     return {
@@ -82,13 +90,18 @@ def score_examples(examples: Iterable[Example], *, labels: Sequence[str], k: int
     """The scores that `spacy train` and `spacy evaluate` show, from 0 to 1."""
     examples = list(examples)
     gold = [from_doc(example.reference) for example in examples]
-    predicted = (to_record(example.predicted) for example in examples)
+    predicted = [to_record(example.predicted) for example in examples]
     counts = count(gold, predicted, labels, k)
     scores, overall = summarise(counts), as_spacy(summarise(counts))
     # `spacy evaluate` shows only the names that it knows, and "sc" is its default for spans.
+    detailed = details.spacy_scores(gold, predicted)
     shown = {
         **{f"spans_sc_{letter}": value for letter, value in overall.items()},
-        "spans_sc_per_type": {name: as_spacy(summarise(counts, [name])) for name in counts},
+        "spans_sc_per_type": {
+            **{name: as_spacy(summarise(counts, [name])) for name in counts},
+            **detailed["arguments_per_type"],
+            **detailed["status_per_type"],
+        },
     }
     has_spancat = any("sc" in example.predicted.spans for example in examples)
     return {
@@ -98,4 +111,5 @@ def score_examples(examples: Iterable[Example], *, labels: Sequence[str], k: int
         "events_f": scores["f1"] / 100,
         "recall_at_k": scores["recall_at_k"] / 100,
         "suggestion_p": scores["suggestion_precision"] / 100,
+        **detailed,
     }

@@ -8,8 +8,18 @@ from zlib import crc32
 
 from spacy.tokens import Doc
 
-from .results import Candidate, get_attention, get_events, get_novelty, get_suggestions
+from .results import (
+    Argument,
+    Candidate,
+    Event,
+    get_attention,
+    get_events,
+    get_novelty,
+    get_suggestions,
+)
 from .sentences import split_sentences
+
+_NOTES: dict[str | None, str] = {"negated": " (negated)", "possible": " (possible)"}
 
 
 class Html(str):
@@ -23,7 +33,8 @@ def render(doc: Doc) -> Html:
     """Show a Doc's results as HTML, which notebooks display.
 
     Accepted events are highlighted and other suggestions underlined; hover for candidates. Below
-    them come the words behind each of the classifier's types, and the novelty verdict.
+    the text come the events' status and arguments, the words behind each of the classifier's
+    types, and the novelty verdict.
 
     Args:
         doc: A Doc that has been through the pipeline.
@@ -31,7 +42,7 @@ def render(doc: Doc) -> Html:
     Example:
         >>> html = spacy_icd.render(nlp("The mill laid off 200 workers."))
     """
-    parts = [_triggers(doc), *_attention(doc)]
+    parts = [_triggers(doc), _details(get_events(doc)), *_attention(doc)]
     if novelty := get_novelty(doc):
         verdict = " ".join(filter(None, [novelty.verdict, novelty.label]))
         parts.append(f"<div><small>Novelty {novelty.score:.2f}: {escape(verdict)}</small></div>")
@@ -43,6 +54,7 @@ def _triggers(doc: Doc) -> str:
     suggestions = get_suggestions(doc)
     alternatives = {i: group for group in suggestions for i in _tokens(group[0])}
     events = (Candidate(event.span, event.type, event.score) for event in get_events(doc))
+    statuses = {(event.span.start, event.type): event.status for event in get_events(doc)}
     accepted = sorted(events, key=lambda event: (event.span.start, -event.span.end))
     marks = [(True, list(same)) for _, same in groupby(accepted, key=_tokens)]
     taken = {i for event in accepted for i in _tokens(event)}
@@ -55,9 +67,38 @@ def _triggers(doc: Doc) -> str:
         start = max(position, span.start_char)
         end = max(start, span.end_char)
         details = alternatives.get(span.start, shown)
-        parts += [escape(text[position:start]), _mark(text[start:end], shown, details, is_accepted)]
+        notes = [_NOTES.get(statuses.get((span.start, own.label)), "") for own in shown]
+        mark = _mark(text[start:end], shown, details, notes if is_accepted else None)
+        parts += [escape(text[position:start]), mark]
         position = end
     return "".join([*parts, escape(text[position:])])
+
+
+def _details(events: list[Event]) -> str:
+    """A table, since the arguments of different events overlap in the text."""
+    if not any(event.status or event.arguments for event in events):
+        return ""
+    rows = [
+        {
+            "Event": escape(event.type),
+            "Trigger": escape(event.span.text),
+            "Status": escape(event.status or ""),
+            "Incident": "" if event.incident is None else str(event.incident),
+            "Arguments": "<br>".join(map(_argument, event.arguments)),
+        }
+        for event in events
+    ]
+    titles = [title for title in rows[0] if any(row[title] for row in rows)]
+    style = "text-align:left;vertical-align:top;padding:.2em 1.2em .2em 0"
+    head = "".join(f'<th style="{style}">{title}</th>' for title in titles)
+    body = ("".join(f'<td style="{style}">{row[title]}</td>' for title in titles) for row in rows)
+    lines = "".join(f"<tr>{cells}</tr>" for cells in (head, *body))
+    return f'<table style="line-height:1.4;margin:.6em 0">{lines}</table>'
+
+
+def _argument(argument: Argument) -> str:
+    role, words = escape(argument.role), escape(argument.span.text)
+    return f'<span title="{argument.score:.2f}"><small>{role}</small> {words}</span>'
 
 
 def _attention(doc: Doc) -> Iterator[str]:
@@ -93,18 +134,22 @@ def _tokens(candidate: Candidate) -> range:
     return range(candidate.span.start, candidate.span.end)
 
 
-def _mark(words: str, shown: list[Candidate], details: list[Candidate], is_accepted: bool) -> str:
+def _mark(
+    words: str, shown: list[Candidate], details: list[Candidate], notes: list[str] | None
+) -> str:
+    """Accepted events have `notes`, one after each label."""
     hue = _hue(shown[0].label)
     look = (
         f"background:hsl({hue} 80% 85%);color:#111;border-radius:.3em;padding:.15em .3em"
-        if is_accepted
+        if notes
         else f"background:none;color:inherit;border-bottom:2px dotted hsl({hue} 60% 45%)"
     )
     title = "\n".join(
         f"{option.span.text}: {option.label} {option.score:.2f}" for option in details
     )
     labels = ", ".join(
-        f"{option.label}{'' if is_accepted else '?'} {option.score:.2f}" for option in shown
+        f"{option.label}{note} {option.score:.2f}"
+        for option, note in zip(shown, notes or ["?"], strict=True)
     )
     return (
         f'<mark style="{look}" title="{escape(title)}">{escape(words)}'

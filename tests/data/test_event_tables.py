@@ -146,7 +146,8 @@ def test_python_gets_the_table_that_predict_writes(nlp, tmp_path):
     nlp.to_disk(tmp_path / "nlp")
     lines = [{"text": texts[0]}, texts[1] | {"day": str(day), "size": None}]
     source, output = write_lines(tmp_path / "in.jsonl", lines), tmp_path / "a.parquet"
-    icd("predict", tmp_path / "nlp", source, "--output", output, "--per", "incident")
+    options = ["--output", output, "--per", "incident", "--show", 5]
+    assert " hired " in icd("predict", tmp_path / "nlp", source, *options)
     assert cells(output) == [list(row), list(row.values())]
     with pytest.raises(ValueError, match="Put a single text in a list"):
         spacy_icd.table(nlp, hire)
