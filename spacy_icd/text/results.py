@@ -108,6 +108,8 @@ def set_results(
 def update_events(doc: Doc, events: Iterable[Event]) -> None:
     """Store the status, incident and arguments of `doc._.events`, in place of any earlier ones.
 
+    Incidents count from 1.
+
     Example:
         >>> update_events(doc, [event._replace(status="actual") for event in doc._.events])
     """
@@ -146,17 +148,17 @@ def _plain_events(doc: Doc) -> Iterator[tuple[Span, float]]:
 def _detailed_events(doc: Doc) -> list[Event]:
     events: list[Event] = []
     # In Docs that were joined, each text's incidents are numbered after those of the texts before.
-    shift = unused = 0
+    shift = last = 0
     for (span, label, score), note in get_rows(doc, DETAILS):
         if not note:
             arguments = (*events[-1].arguments, Argument(label, span, score))
             events[-1] = events[-1]._replace(arguments=arguments)
             continue
         is_first, status, incident, is_sought = json.loads(note)
-        shift = unused if is_first else shift
+        shift = last if is_first else shift
         if incident is not None:
             incident += shift
-            unused = max(unused, incident + 1)
+            last = max(last, incident)
         events.append(Event(span, label, score, status, incident, () if is_sought else NOT_SOUGHT))
     return events
 

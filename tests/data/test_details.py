@@ -1,7 +1,7 @@
 """An event's arguments, status and incident: in the record, and through the formats."""
 
 import pytest
-from helpers import WHOLE_FORMATS, write_lines
+from helpers import WHOLE_FORMATS, read_lines, write_lines
 
 import spacy_icd
 from spacy_icd.data import formats
@@ -144,3 +144,17 @@ def test_phee_gives_roles_and_status(tmp_path):
     (found,) = spacy_icd.read(write_lines(tmp_path / "a.json", [data]))[0]["events"]
     assert found["arguments"] == [LEE | {"role": "Subject"}, KIM | {"role": "Subject"}]
     assert found["status"] == "possible"
+
+
+def test_arguments_are_relations_that_can_be_changed_in_prodigy(tmp_path, caplog):
+    path, event = tmp_path / "a.jsonl", FIRED | {"arguments": [ACME, LEE], "status": "negated"}
+    formats.write([Record.parse({"text": TEXT, "events": [event]})], path, "prodigy_relations")
+    assert '"status" as extra data' in caplog.text
+    (task,) = read_lines(path)
+    words = [token["text"] for token in task["tokens"]]
+    assert "".join(token["text"] + " " * token["ws"] for token in task["tokens"]) == TEXT
+    links = [(words[r["head"]], r["label"], words[r["child"]]) for r in task["relations"]]
+    assert links == [("fired", "employer", "Acme"), ("fired", "person", "Lee")]
+    task["relations"][1] = {"head": 1, "child": 4, "label": "person"}
+    (record,) = spacy_icd.read(write_lines(path, [task]))
+    assert record["events"] == [event | {"arguments": [ACME, KIM]}]

@@ -34,8 +34,8 @@ def doc():
     kim, lee, closure = get_events(doc)
     mill = Argument("employer", doc[:3], 0.75)
     events = [
-        kim._replace(status="actual", incident=0, arguments=[mill, Argument("who", doc[4:5], 0.5)]),
-        lee._replace(incident=1, arguments=[mill, Argument("who", doc[6:7], 0.25)]),
+        kim._replace(status="actual", incident=1, arguments=[mill, Argument("who", doc[4:5], 0.5)]),
+        lee._replace(incident=2, arguments=[mill, Argument("who", doc[6:7], 0.25)]),
         closure._replace(status="possible"),
     ]
     update_events(doc, events)
@@ -43,8 +43,8 @@ def doc():
 
 
 EXPECTED = [
-    ("hired", "actual", 0, [("employer", "The old mill", 0.75), ("who", "Kim", 0.5)]),
-    ("hired", None, 1, [("employer", "The old mill", 0.75), ("who", "Lee", 0.25)]),
+    ("hired", "actual", 1, [("employer", "The old mill", 0.75), ("who", "Kim", 0.5)]),
+    ("hired", None, 2, [("employer", "The old mill", 0.75), ("who", "Lee", 0.25)]),
     ("close", "possible", None, []),
 ]
 
@@ -67,7 +67,7 @@ def test_details_survive_copying_saving_and_retokenising(doc):
 
 def test_joined_texts_share_no_incident(doc):
     joined = Doc.from_docs([doc, doc.copy()])
-    assert [event.incident for event in get_events(joined)] == [0, 1, None, 2, 3, None]
+    assert [event.incident for event in get_events(joined)] == [1, 2, None, 3, 4, None]
     assert [event[3] for event in details(joined)] == 2 * [event[3] for event in EXPECTED]
     assert get_events(joined)[3].arguments[0].span.start_char == len(TEXT) + 1
 

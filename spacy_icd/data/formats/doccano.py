@@ -8,7 +8,7 @@ from typing import Any
 from ..records import Record, Refusal
 from .extras import LOOKED_AT, NOBODY_LOOKED, looked_at, packed, type_only, unpacked
 from .files import Note, converted, without, write_json_lines
-from .links import ARGUMENT, is_event, linked
+from .links import ARGUMENT, is_event, linked, refuse_argument_type
 from .offsets import UNIT_KEY, UTF16, Event, in_utf16, located, marked
 from .source import Source
 
@@ -126,10 +126,7 @@ def _with_relations(record: Record) -> dict[str, Any]:
         entities.append({"id": len(entities), "label": label, **offsets})
         return len(entities) - 1
 
-    if ARGUMENT in record.types:
-        raise ValueError(
-            f"{record.origin}: {ARGUMENT!r} is the label of arguments. Rename the type."
-        )
+    refuse_argument_type(record)
     fillers: dict[tuple[int, int], int] = {}
     for event in (event for event in record.get("events", ()) if "start" in event):
         trigger = add(event["type"], event)

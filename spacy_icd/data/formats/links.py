@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
-from ..records import Refusal
+from ..records import Record, Refusal
 from .files import Note
 from .offsets import Event, argument
 
@@ -45,6 +45,13 @@ def linked(
     for _ in spans.keys() - used:
         note("Left out spans that are neither an event nor linked to one")
     return list(events.values())
+
+
+def refuse_argument_type(record: Record) -> None:
+    if ARGUMENT in record.types:
+        raise ValueError(
+            f"{record.origin}: {ARGUMENT!r} is the label of arguments. Rename the type."
+        )
 
 
 def is_event(label: Any, chosen: Collection[str]) -> bool:

@@ -41,7 +41,7 @@ READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
     "maven": maven.read,
     "label_studio": label_studio.read,
     **dict.fromkeys(("doccano", "doccano_relations"), doccano.read),
-    "prodigy": prodigy.read,
+    **dict.fromkeys(("prodigy", "prodigy_relations"), prodigy.read),
     "brat": brat.read,
     "conll": conll.read,
     **dict.fromkeys(("csv", "tsv", "xlsx", "parquet"), table.read),

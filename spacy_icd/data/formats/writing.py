@@ -21,6 +21,7 @@ _WRITERS: dict[str, Callable[[Iterable[Record], Path], None]] = {
     "doccano": doccano.write,
     "doccano_relations": doccano.write_relations,
     "prodigy": prodigy.write,
+    "prodigy_relations": prodigy.write_relations,
     "brat": brat.write,
     "conll": conll.write,
 }
@@ -29,7 +30,9 @@ WRITERS = (*_WRITERS, *table.WRITERS)
 _NO_FIELD = {
     **dict.fromkeys(("label_studio", "brat"), ("incident",)),
     **dict.fromkeys(("doccano", "prodigy", "conll", "csv"), DETAIL_KEYS),
-    "doccano_relations": ("status", "incident"),
+    **dict.fromkeys(
+        ("doccano_relations", "prodigy_relations", "duee", "fewfc"), ("status", "incident")
+    ),
 }
 
 

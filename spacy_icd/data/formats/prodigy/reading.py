@@ -1,21 +1,22 @@
-"""Prodigy's JSONL: `spans`, and an `answer` that says what they are worth."""
+"""Records from Prodigy's tasks."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from ..records import EVENT_KEYS, Record, Refusal
-from .extras import NOBODY_LOOKED, is_predicted, packed, type_only, unpacked
-from .files import Note, converted, without, write_json_lines
-from .links import is_event, linked
-from .offsets import UNIT_KEY, Event, located, marked, unit_of
-from .source import Source
+from ...records import EVENT_KEYS, Record, Refusal
+from ..extras import NOBODY_LOOKED, type_only, unpacked
+from ..files import Note, converted, without
+from ..links import is_event, linked
+from ..offsets import UNIT_KEY, Event, located, marked, unit_of
+from ..source import Source
 
 _ANSWERS = ("accept", "reject", "ignore")
 _BINARY_VIEWS = ("ner", "spans", "classification")
-_TASK_KEYS = ("spans", "relations", "tokens", "answer", "accept", "options", "label", "_view_id")
-_SPAN_KEYS = ("label", "text", "answer", "token_start", "token_end", *EVENT_KEYS)
+TASK_KEYS = ("spans", "relations", "tokens", "answer", "accept", "options", "label", "_view_id")
+# On a span: its number among the events that share a trigger and a type.
+TWIN = "twin"
+SPAN_KEYS = ("label", "text", "answer", "token_start", "token_end", TWIN, *EVENT_KEYS)
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -27,12 +28,8 @@ def read(source: Source) -> Iterator[Record]:
     return converted(source, "Prodigy", partial(_to_record, source=source))
 
 
-def write(records: Iterable[Record], path: Path) -> None:
-    write_json_lines(map(_from_record, records), path)
-
-
 def _to_record(task: dict[str, Any], note: Note, source: Source) -> dict[str, Any]:
-    record, spans = without(task, *_TASK_KEYS), task.get("spans") or []
+    record, spans = without(task, *TASK_KEYS), task.get("spans") or []
     if source.texts_only:
         return unpacked(record, None)
     if "answer" not in task and not spans and not ("spans" in task and source.empty_is_negative):
@@ -54,7 +51,7 @@ def _to_record(task: dict[str, Any], note: Note, source: Source) -> dict[str, An
     if answer == "reject":
         return unpacked(record | {"checked_types": [task["label"]]}, [])
     events = [event for event, verdict in judged if verdict == "accept"]
-    if task.get("relations"):
+    if has_relations := task.get("relations") is not None:
         accepted = [
             span for span, verdict in zip(spans, answers, strict=True) if verdict == "accept"
         ]
@@ -63,7 +60,7 @@ def _to_record(task: dict[str, Any], note: Note, source: Source) -> dict[str, An
     if _is_binary(task):
         events += type_only(task.get("label") or [])
         record["checked_types"] = []
-    return unpacked(record, events)
+    return unpacked(record, events, ["arguments"] if has_relations else ())
 
 
 def _chosen(task: dict[str, Any]) -> list[Any]:
@@ -79,12 +76,21 @@ def _linked(
     """The relations view also links words that are no span, and have no label."""
 
     def key(span: dict[str, Any]) -> Hashable:
-        return span["start"], span["end"], span["label"]
+        return span["start"], span["end"], span["label"], span.get(TWIN)
 
-    ends = [link[end] for link in task["relations"] for end in ("head_span", "child_span")]
-    given = {key(span): span for span in (*ends, *accepted)}
+    def end(link: dict[str, Any], name: str) -> dict[str, Any]:
+        """A relation that a script wrote may name only a token."""
+        if f"{name}_span" in link:
+            return link[f"{name}_span"]
+        token = task["tokens"][link[name]]
+        around = (span for span in accepted if span["start"] <= token["start"] < span["end"])
+        return next(around, {"start": token["start"], "end": token["end"], "label": None})
+
+    pairs = [(end(link, "head"), end(link, "child"), link["label"]) for link in task["relations"]]
+    given = {key(span): span for span in accepted}
+    given |= {key(span): span for pair in pairs for span in pair[:2] if key(span) not in given}
     spans = dict(zip(given, _events(task, list(given.values())), strict=True))
-    links = [(key(r["head_span"]), key(r["child_span"]), r["label"]) for r in task["relations"]]
+    links = [(key(head), key(child), role) for head, child, role in pairs]
     triggers = [key(span) for span in accepted if is_event(span["label"], source.event_labels)]
     return linked(spans, links, triggers, bool(source.event_labels), note)
 
@@ -103,7 +109,7 @@ def _is_binary(task: dict[str, Any]) -> bool:
 def _events(task: dict[str, Any], spans: list[dict[str, Any]]) -> list[Event]:
     events = [
         marked(span["label"], span["start"], span["end"], span.get("text"))
-        | without(span, *_SPAN_KEYS)
+        | without(span, *SPAN_KEYS)
         for span in spans
     ]
     return located(task["text"], events, task.get(UNIT_KEY) or _token_unit(task, events))
@@ -120,19 +126,3 @@ def _token_unit(task: dict[str, Any], events: list[Event]) -> str | None:
         {e[edge] for e in events} <= {t[edge] for t in tokens} for edge in ("start", "end")
     )
     return unit_of(task["text"], tokens) if tokens and follow else None
-
-
-def _from_record(record: Record) -> dict[str, Any]:
-    # Prodigy passes on a span's own keys, so only the events without one need to travel apart.
-    unlocated = [event for event in record.get("events", ()) if "start" not in event]
-    task = packed(record.changed(events=unlocated), _TASK_KEYS) | {"_view_id": "spans_manual"}
-    if record.is_labelled:
-        task["spans"] = [_from_event(event) for event in record["events"] if "start" in event]
-        if not is_predicted(record):
-            task["answer"] = "accept"
-    return task
-
-
-def _from_event(event: Event) -> dict[str, Any]:
-    span = {"start": event["start"], "end": event["end"], "text": event["trigger"]}
-    return {**span, "label": event["type"], **without(event, *_SPAN_KEYS)}
