@@ -6,7 +6,7 @@ spaCy imports this for each of its own commands, so ours import their work only 
 from spacy.cli import app as spacy_app
 from typer import Typer
 
-from . import data, learn, predict, review, use
+from . import data, learn, predict, review, serve, use
 
 app = Typer(name="icd", help="Find events, and learn new types of them.", no_args_is_help=True)
 app.command()(data.init)
@@ -18,6 +18,7 @@ app.command(context_settings=_WITH_OVERRIDES)(learn.classifier)
 app.command()(use.discover)
 app.command()(review.review)
 app.command()(predict.predict)
+app.command()(serve.serve)
 app.command()(use.optimize)
 app.command()(use.evaluate)
 app.command()(use.package)

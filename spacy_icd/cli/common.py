@@ -29,6 +29,12 @@ Per = Annotated[
     Literal["mention", "incident"] | None,
     Option(help="What a row of the table of events stands for. By default, a mention."),
 ]
+Host = Annotated[str, Option(help="Any but a loopback address needs a token.")]
+Port = Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")]
+Token = Annotated[str | None, Option(envvar="SPACY_ICD_TOKEN", show_default=False)]
+AllowHost = Annotated[
+    list[str] | None, Option(help="A name that the server is reached by. Repeatable.")
+]
 Lang = Annotated[str, Option(help="The texts' language.")]
 Overwrite = Annotated[
     bool, Option("--overwrite/--keep", help="Replace an output that someone else wrote or changed.")
@@ -99,6 +105,10 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 
 def split_names(names: str | None) -> list[str] | None:
     return [name.strip() for name in names.split(",")] if names else None
+
+
+def address(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 @contextmanager

@@ -93,7 +93,7 @@ def discover(
         found = search.discover(
             nlp, progress, method=method, n_clusters=clusters, min_size=min_size, ray=ray
         )
-        folder.write_folder(found, output, nlp.lang or "xx")
+        folder.write_folder(found, output, nlp, pipeline)
     print(f"{found}\nReport: {output / folder.REPORT}")
 
 
@@ -149,7 +149,7 @@ def package(
     """Build a pipeline's wheel, with no training text or local paths in it."""
     from ..deploy.packaging import build_plugin_wheel, build_wheel
 
-    print("Building the wheel. Compressing a full-size encoder takes a minute or two.", flush=True)
+    print("Building the wheel", flush=True)
     with plain_errors():
         wheel = build_wheel(pipeline, output, name, version, with_examples, with_memory, overwrite)
         beside = plugin and build_plugin_wheel(plugin, output, overwrite)

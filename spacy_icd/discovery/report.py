@@ -1,15 +1,24 @@
 """One self-contained page: a map of the clusters, the scores, and each cluster's description."""
 
-from collections.abc import Iterator
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from html import escape
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.manifold import TSNE
 
-from .clusters import N_TYPICAL, Cluster
+from .clusters import Cluster
 from .search import Discovery
 
-_VERDICTS = {"known": "#2e8b57", "no_event": "#9aa0a6", "deferred": "#e0a100", "novel": "#c2185b"}
+_VERDICTS = {
+    "novel": ("#c2185b", "with an event of no known type"),
+    "deferred": ("#e0a100", "too close to call"),
+    "known": ("#2e8b57", "with an event of a known type"),
+    "no_event": ("#9aa0a6", "with no event"),
+}
 _WIDTH, _HEIGHT, _BINS = 520, 340, 25
 _STYLE = """
 body{font:16px/1.55 system-ui,sans-serif;color:#1c1e21}
@@ -19,41 +28,60 @@ svg{width:100%;border:1px solid #ddd;border-radius:8px}svg text{font-size:12px}
 section{border-left:6px solid;padding:.1rem 1rem;margin:1.5rem 0;overflow-wrap:anywhere}
 h2{margin:.3rem 0}p{margin:.3rem 0}small,figcaption{color:#5f6368;font-weight:400}
 mark{background:#ffe58a;padding:0 .15em;border-radius:3px}li{margin:.3rem 0}
+.legend{display:flex;flex-wrap:wrap;gap:0 1.5rem;list-style:none;padding:0}
+ol{max-height:32rem;overflow-y:auto;padding-left:3.2em}li::marker{color:#5f6368}
+pre{background:#f3f4f6;border-radius:6px;padding:.5rem .8rem;margin:.3rem 0 .6rem}
+pre{white-space:pre-wrap;user-select:all;font-size:14px}
 """
 _GUIDE = """
-<p>A text is <b>known</b> if it has an event of a type that the pipeline was taught, <b>novel</b> if
-it has one of another type, <b>deferred</b> if that is too close to call, and <b>no_event</b> if
-nothing happens in it. Each cluster below is a group of novel texts with like triggers, the words
-that name the event. It may be a new type. Cohesion, up to 1, says how alike its texts are.</p>
-<p>To teach a cluster, open its file in this folder. Replace the type's name with your own, delete
-the lines that don't belong, and run the cluster's command with your pipeline's folder.</p>
+<p>A <b>cluster</b> is a group of texts that seem to tell of the same kind of event, and of a kind
+that the pipeline wasn't taught. Each is a proposal for a new type. The highlighted words are
+guesses at the <b>trigger</b>, the word that names the event. Read a cluster's texts: if they
+tell of one kind of event and you want it found, teach it with the commands below them.</p>
 """
 
 
-def report_page(discovery: Discovery, lang: str) -> str:
-    summary, *_ = str(discovery).splitlines()
-    legend = " ".join(
-        f'<span style="color:{hue}">■</span>&nbsp;{n}' for n, hue in _VERDICTS.items()
+class Proposal(NamedTuple):
+    """A cluster, and the file of examples that has it as the type `name`."""
+
+    cluster: Cluster
+    name: str
+    file: Path
+
+
+def report_page(
+    discovery: Discovery, proposals: Sequence[Proposal], lang: str, pipeline: str
+) -> str:
+    """`pipeline` is as the user named it, for the commands."""
+    counts = discovery.verdicts
+    legend = "".join(
+        f'<li><span style="color:{hue}">■</span> {counts[verdict]:,} {meaning}'
+        for verdict, (hue, meaning) in _VERDICTS.items()
     )
     figures = [
-        (_map(discovery), "Novel texts by their event. Grey ones are in no cluster."),
-        (_histogram(discovery), f"Texts by novelty score: {legend}"),
+        (
+            _map(discovery),
+            "Each dot is a text. Like events lie close; grey ones are in no cluster.",
+        ),
+        (_histogram(discovery), "How many texts are how unlike the known types, from 0 to 1."),
     ]
+    found = f"{len(proposals)} cluster{'s' * (len(proposals) != 1)}"
     parts = [
-        f'<!doctype html><html lang="{escape(lang)}"><meta charset="utf-8">',
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width,initial-scale=1">',
         f"<title>New event types</title><style>{_STYLE}</style><h1>New event types</h1>",
-        f"<p>{escape(summary)} {escape(discovery.problem or '')}</p>",
-        _GUIDE,
-        '<div class="figures">',
+        f"<p><b>{found}</b> in {counts.total():,} distinct texts. ",
+        f"{escape(discovery.problem or '')}</p>",
+        _GUIDE if proposals else "",
+        f'<ul class="legend">{legend}</ul><div class="figures">',
         *(
-            f'<figure><svg role="img" viewBox="0 0 {_WIDTH} {_HEIGHT}">{shapes}</svg>'
-            f"<figcaption>{caption}</figcaption></figure>"
+            f'<figure><svg role="img" aria-label="{caption}" viewBox="0 0 {_WIDTH} {_HEIGHT}">'
+            f"{shapes}</svg><figcaption>{caption}</figcaption></figure>"
             for marks, caption in figures
             if (shapes := "".join(marks))
         ),
         "</div>",
-        *map(_section, range(len(discovery)), discovery, strict=False),
+        *(_section(place, own, lang, pipeline) for place, own in enumerate(proposals)),
     ]
     return "\n".join(parts)
 
@@ -95,7 +123,7 @@ def _histogram(discovery: Discovery) -> Iterator[str]:
             yield (
                 f'<rect x="{45 + column * step:.0f}" y="{floor - top * scale:.1f}" '
                 f'width="{step - 2:.0f}" height="{count * scale:.1f}" '
-                f'fill="{list(_VERDICTS.values())[row]}"><title>{count}</title></rect>'
+                f'fill="{list(_VERDICTS.values())[row][0]}"><title>{count}</title></rect>'
             )
     yield f'<text x="40" y="28" text-anchor="end">{tallest}</text>'
     for tick in (0, 0.25, 0.5, 0.75, 1):
@@ -103,20 +131,27 @@ def _histogram(discovery: Discovery) -> Iterator[str]:
         yield f'<text x="{x:.0f}" y="{floor + 18}" text-anchor="middle">{tick}</text>'
 
 
-def _section(place: int, cluster: Cluster) -> str:
-    items = [
+def _section(place: int, proposal: Proposal, lang: str, pipeline: str) -> str:
+    cluster = proposal.cluster
+    items = "".join(
         f"<li>{escape(member.sentence[: member.start])}<mark>{escape(member.trigger)}</mark>"
         f"{escape(member.sentence[member.end :])}"
         for member in cluster.members
-    ]
-    typical, rest = items[:N_TYPICAL], items[N_TYPICAL:]
-    more = f"<details><summary>{len(rest)} more</summary><ul>{''.join(rest)}</ul></details>"
-    return (
-        f'<section id="cluster-{place + 1}" style="border-color:{_colour(place)}">'
-        f"<h2>{place + 1}. {escape(', '.join(cluster.triggers))} "
-        f"<small>{cluster.size} texts, cohesion {cluster.cohesion:.2f}</small></h2>"
-        f"<p>Keywords: {escape(', '.join(cluster.keywords))}</p><ul>{''.join(typical)}</ul>"
-        f"{more if rest else ''}"
-        f"<p><code>spacy icd teach PIPELINE cluster-{place + 1}.jsonl --output PIPELINE</code></p>"
-        "</section>"
     )
+    counts = Counter(member.trigger.lower() for member in cluster.members)
+    words = ", ".join(f"“{word}” ({counts[word]})" for word in cluster.triggers)
+    # A package can't be written to, so what it learns goes into a new folder.
+    output = pipeline if Path(pipeline).is_dir() else "pipeline"
+    teach = ["spacy", "icd", "teach", pipeline, str(proposal.file), "--output", output]
+    rename = [*teach[:3], output, "--relabel", f"{proposal.name}=YourName", *teach[-2:]]
+    return f"""<section id="cluster-{place + 1}" style="border-color:{_colour(place)}">
+<h2>{place + 1}. {escape(proposal.name)}</h2>
+<p>{cluster.size:,} texts whose event is most often told by {escape(words)}.
+They are about: {escape(", ".join(cluster.keywords))}.
+<small>Their likeness to each other is {cluster.cohesion:.2f}, where 1 is identical.</small></p>
+<ol lang="{escape(lang)}" tabindex="0">{items}</ol>
+<p>To teach these texts as a type, delete any that don't belong from
+<a href="{escape(proposal.file.name)}">{escape(proposal.file.name)}</a>, which has them in this
+order. Then run:</p><pre>{escape(shlex.join(teach))}</pre>
+<p>The type is then called “{escape(proposal.name)}”. To give it your own name:</p>
+<pre>{escape(shlex.join(rename))}</pre></section>"""

@@ -41,7 +41,12 @@ def table(
 
 def table_layout(nlp: Language, per: str = "mention") -> Layout:
     """With a column for all that the pipeline can say, so that every run has the same ones."""
-    names = names_by_factory(nlp)
-    by_type = nlp.get_pipe(name).roles if (name := names.get("event_arguments")) else {}
-    roles = [role for own in by_type.values() for role in own]
-    return Layout(per, "event_status" in names, list(dict.fromkeys(roles)))
+    roles = dict.fromkeys(role for own in known_roles(nlp).values() for role in own)
+    return Layout(per, "event_status" in names_by_factory(nlp), list(roles))
+
+
+def known_roles(nlp: Language) -> dict[str, list[str]]:
+    """By type."""
+    name = names_by_factory(nlp).get("event_arguments")
+    component: Any = name and nlp.get_pipe(name)
+    return dict(component.roles) if name else {}

@@ -1,5 +1,8 @@
+import html
 import json
 import random
+import re
+import shlex
 
 import numpy as np
 import pytest
@@ -139,7 +142,7 @@ def test_bad_options_are_refused(nlp):
 
 
 def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder, tmp_path):
-    pipeline, output = tmp_path / "pipeline", tmp_path / "found"
+    pipeline, output = tmp_path / "pipeline", tmp_path / "it's found"
     texts = [f"{text} <i>" for text in heap("sued", "recalled")]
     source = write_lines(tmp_path / "in.jsonl", [{"text": text} for text in texts])
     spacy_icd.blank("en", encoder).to_disk(pipeline)
@@ -148,7 +151,7 @@ def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder
     assert [len(spacy_icd.read(output / one["file"])) for one in clusters] == [9, 9]
     page = (output / "report.html").read_text("utf-8")
     assert page.count("<circle") == 18 and "<mark>sued</mark>" in page
-    assert page.count("<li>") == 18 and "teach PIPELINE cluster-2.jsonl" in page
+    assert page.count("<mark>") == 18
     assert "<i>" not in page and "http" not in page
 
     edited = output / "cluster-2.jsonl"
@@ -157,14 +160,15 @@ def test_the_command_writes_its_folder_and_takes_deferred_texts_up_again(encoder
         "discover", pipeline, source, "--output", output
     )
     edited.unlink()
-    icd("teach", pipeline, output / "cluster-1.jsonl", "--output", pipeline)
+    for command in re.findall("<pre>(.*)</pre>", page)[:2]:
+        icd(*shlex.split(html.unescape(command))[2:])
     taught = read_lines(output / "cluster-1.jsonl")[0]["text"]
     write_lines(output / "deferred.jsonl", [{"text": taught, "id": 7}])
     write_lines(source, [{"text": "Other."}])
     icd("discover", pipeline, source, "--output", output, "--overwrite")
     assert "also the input" in icd_error("discover", pipeline, output / "known.jsonl", "-o", output)
     (known,) = read_lines(output / "known.jsonl")
-    assert (known["id"], known["events"]) == (7, [{"type": clusters[0]["name"]}])
+    assert (known["id"], known["events"]) == (7, [{"type": "YourName"}])
     assert not list(output.glob("cluster-*"))
     (output / "notes.txt").write_text("mine")
     assert "notes.txt was added" in icd_error("discover", pipeline, source, "--output", output)
