@@ -21,6 +21,10 @@ vars:
   # Unlabelled text to find new types in, and the pipeline that knows the old ones.
   texts: "assets/sample/${vars.lang}/unlabelled.txt"
   pipeline: "${vars.output}/model-final"
+  # Texts to make a table of, as .csv, .xlsx or .parquet, with a row per "mention" or "incident".
+  articles: "assets/sample/${vars.lang}/news.csv"
+  table: "${vars.output}/events.csv"
+  per: "mention"
   workspace: "${vars.output}/review"
   port: 9090
   # To measure a faster pipeline on: its folder of rounds, or a file of records with every type.
@@ -85,6 +89,14 @@ commands:
         python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
         --lang '${vars.lang}' --encoder '${vars.encoder}' --components '${vars.components}'
         --base '${vars.base}' --gpu-id '${vars.gpu_id}' --${vars.existing} ${vars.settings}
+
+  - name: "table"
+    help: "Write the events of some articles as a table, and show its first rows"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy icd predict "${vars.pipeline}" "${vars.articles}" --output "${vars.table}"
+        --per "${vars.per}" --show 20 --gpu-id "${vars.gpu_id}" --${vars.existing}
 
   - name: "classifier"
     help: "Train the classifier alone, from train.jsonl and dev.jsonl in the data folder"

@@ -11,6 +11,7 @@ from helpers import (
     read_lines,
     recommender,
     record,
+    run_project,
     sample,
     sample_path,
     write_lines,
@@ -148,3 +149,11 @@ def test_teach_adds_a_recommender_to_a_pipeline_with_none_of_ours(encoder, tmp_p
 def test_a_pipeline_that_finds_nothing_is_flagged(trained, tmp_path):
     data = write_lines(tmp_path / "gold.jsonl", [record("It rained .", Hire="It rained")])
     assert "found none of the triggers" in icd("evaluate", trained / "model-final", data)
+
+
+def test_the_project_makes_a_table_of_the_samples_articles(trained, tmp_path):
+    table = tmp_path / "events.csv"
+    assert "acquired" in run_project("table", output=trained, table=table, per="incident")
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        row = next(row for row in csv.DictReader(file) if row["trigger"] == "acquired")
+    assert (row["id"], row["published"], row["type"]) == ("n4", "2026-03-03", "Acquisition")
