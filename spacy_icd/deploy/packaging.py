@@ -3,11 +3,13 @@
 import shutil
 from collections.abc import MutableMapping
 from contextlib import redirect_stdout
+from copy import copy
 from importlib.metadata import version as installed_version
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from build import BuildBackendException, ProjectBuilder
 from packaging.version import InvalidVersion, Version
@@ -26,6 +28,8 @@ from ..pipelines import find_pipe, load
 from ..storage.atomic import replacing
 from ..storage.outputs import check, guarded
 from ..text.vocabulary import needed_strings, with_strings
+
+_UNCOMPRESSED = {"--build-option": "--compression=stored"}
 
 
 def build_wheel(
@@ -85,7 +89,7 @@ def _build(source: Path, output: Path, overwrite: bool) -> Path:
     with TemporaryDirectory() as scratch:
         try:
             builder = ProjectBuilder(source, runner=quiet_subprocess_runner)
-            wheel = Path(builder.build("wheel", scratch))
+            wheel = Path(builder.build("wheel", scratch, _UNCOMPRESSED))
         except BuildBackendException as error:
             raise OSError(
                 f"can't build the wheel: {getattr(error.exception, 'output', error)}"
@@ -94,8 +98,19 @@ def _build(source: Path, output: Path, overwrite: bool) -> Path:
             guarded(target := output / wheel.name, "package", overwrite),
             replacing(target) as draft,
         ):
-            shutil.move(wheel, draft)
+            _compress(wheel, draft)
     return target
+
+
+def _compress(wheel: Path, target: Path) -> None:
+    """At zlib's default level, which setuptools takes, weights are 8 times slower for 6% less."""
+    with ZipFile(wheel) as stored, ZipFile(target, "w") as compressed:
+        for entry in stored.infolist():
+            with stored.open(entry) as content:
+                entry = copy(entry)
+                entry.compress_type, entry.compress_level = ZIP_DEFLATED, 1
+                with compressed.open(entry, "w") as file:
+                    shutil.copyfileobj(content, file)
 
 
 def _shipped_examples(nlp: Language, is_whole: bool) -> Examples:
