@@ -15,6 +15,14 @@ from spacy_icd.deploy import optimizing
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# Workers take a file at a time, and end together only if the slow ones don't come last.
+SLOW = ("review", "training", "deploy", "test_docs.py", "storage", "components", "triggers")
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {f"tests/{name}": rank for rank, name in enumerate(SLOW)}
+    items.sort(key=lambda item: ranks.get("/".join(item.location[0].split("/")[:2]), len(SLOW)))
+
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):

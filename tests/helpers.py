@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from spacy.cli import app
@@ -139,6 +140,19 @@ def python(*args, executable=sys.executable, **options):
     return done.stdout
 
 
+def project_run(*args):
+    """`spacy project run`, with the project's commands in this process too."""
+
+    def run(command, capture):
+        assert command[:4] == [sys.executable, "-m", "spacy", "icd"]
+        print(icd(*command[4:]))
+
+    with patch("weasel.cli.run.run_command", run):
+        code, output = spacy_cli("project", "run", *args)
+    assert code == 0, output
+    return output
+
+
 def run_project(command, **variables):
     options = [part for name, value in variables.items() for part in (f"--vars.{name}", value)]
-    return python("-m", "spacy", "project", "run", command, ROOT, *options)
+    return project_run(command, ROOT, *options)

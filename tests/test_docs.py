@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import srsly
-from helpers import ROOT, icd, python, record, sample, spacy_cli, unlabelled
+from helpers import ROOT, icd, project_run, python, record, sample, spacy_cli, unlabelled
 from serving import ok, serving
 
 import spacy_icd
@@ -47,6 +47,8 @@ def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, mon
                 ok(client.post("/api/teach", json={"records": new}))
         elif words[1] == "icd":
             icd(*words[2:])
+        elif words[1] == "project":
+            project_run(*words[3:])
         else:
             subprocess.run(line, shell=True, check=True)
         if "init" in words:

@@ -16,7 +16,6 @@ from helpers import (
     f1,
     icd,
     icd_error,
-    python,
     read_lines,
     record,
     results,
@@ -28,6 +27,7 @@ from helpers import (
 )
 
 import spacy_icd
+from spacy_icd import pipelines
 from spacy_icd.deploy.optimizing import Search, Trial, Variant, best_of
 from spacy_icd.encoder import precision
 from spacy_icd.pipelines import extras, predicting, streaming
@@ -138,31 +138,26 @@ def test_predict_goes_on_after_a_kill_with_no_line_lost_or_doubled(final, tmp_pa
     assert "Going on" not in icd(*command, "--min-score", "0.9")
 
 
-ON_RAY = """
-import os, pathlib, signal, sys, spacy
-from spacy_icd import pipelines, read
-from spacy_icd.pipelines import predicting, streaming
-streaming.BATCH_CHARACTERS = 500
-nlp, records, mark = spacy.load(sys.argv[1]), read(sys.argv[2]), pathlib.Path(sys.argv[3])
-run = predicting._results
+def predict_on_ray(pipeline, mark):
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", OMP_NUM_THREADS="1")
+    streaming.BATCH_CHARACTERS = 500
+    nlp, records, run = spacy.load(pipeline), sample(3, "test"), predicting._results
 
-def dying_once(nlp, batch):
-    if batch[0].text != records[0].text and not mark.exists():
-        mark.touch()
-        os.kill(os.getpid(), signal.SIGKILL)
-    return run(nlp, batch)
+    def dying_once(nlp, batch):
+        if batch[0].text != records[0].text and not mark.exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return run(nlp, batch)
 
-here = list(pipelines.predict(nlp, records))
-predicting._results = dying_once
-assert list(pipelines.predict(nlp, records, "local")) == here and len(here) == len(records)
-"""
+    here = list(pipelines.predict(nlp, records))
+    return here, [found for _, found in streaming.run_batches(nlp, dying_once, records, "local")]
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for this Python")
 def test_ray_gives_the_same_output_though_a_worker_is_killed(final, tmp_path):
-    environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "OMP_NUM_THREADS": "1"}
-    python("-c", ON_RAY, final, sample_path(3, "test"), tmp_path / "killed", env=environment)
-    assert (tmp_path / "killed").exists()
+    with processes.pool() as pool:
+        here, there = pool.submit(predict_on_ray, final, tmp_path / "killed").result()
+    assert there == here and len(here) == len(TEXTS) and (tmp_path / "killed").exists()
 
 
 def test_asking_for_ray_where_it_has_no_build_says_what_is_needed(final, tmp_path, monkeypatch):

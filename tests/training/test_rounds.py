@@ -1,9 +1,8 @@
 import json
 import shutil
-import signal
-import subprocess
-import sys
+from concurrent.futures.process import BrokenProcessPool
 
+import processes
 import pytest
 import spacy
 import torch
@@ -105,10 +104,8 @@ def test_only_what_changed_is_trained_again(command, data, tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_pipeline(command, trained, tmp_path):
     arguments = list(map(str, command(SAMPLE / "en", "--system.seed", "3", "--components", "")))
-    program = [sys.executable, "-u", "-m", "spacy", "icd", *arguments]
-    with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stdout if "Round 2" in line)
-        process.send_signal(signal.SIGKILL)
+    with processes.pool() as pool, pytest.raises(BrokenProcessPool):
+        pool.submit(processes.kill_on, "Round 2", "icd", *arguments).result()
     assert icd(*arguments).count("Skipping") == 1
     resumed, whole = (spacy.load(one / "model-final") for one in (tmp_path / "out", trained))
     assert behaviour(resumed) == same(behaviour(whole), 0.02)
