@@ -56,11 +56,11 @@ def cells(path):
 
 def test_a_row_for_each_mention_and_a_column_for_each_role():
     rows = table_rows([predicted(id="a", day="Tue")], Layout(roles=["firm", "place"]))
-    assert list(rows[0]) == [*FIRST, "day", "status", "incident", "firm", "place", "who", "when"]
+    assert list(rows[0]) == [*FIRST, "status", "incident", "firm", "place", "who", "when", "day"]
     cut, _, hire = (list(row.values()) for row in rows)
-    assert cut[:9] == [1, "a", "Layoff", "cut", 5, 8, 0.75, SENTENCES[0], "Tue"]
-    assert cut[9:] == ["actual", 1, "Acme", None, "Kim; Lee", None]
-    assert hire[7:] == [SENTENCES[2], "Tue", "possible", 2, "Borg", None, None, None]
+    assert cut[:8] == [1, "a", "Layoff", "cut", 5, 8, 0.75, SENTENCES[0]]
+    assert cut[8:] == ["actual", 1, "Acme", None, "Kim; Lee", None, "Tue"]
+    assert hire[7:] == [SENTENCES[2], "possible", 2, "Borg", None, None, None, "Tue"]
 
 
 def test_an_incident_has_all_that_its_mentions_say():
@@ -74,14 +74,14 @@ def test_an_incident_has_all_that_its_mentions_say():
     assert (hire["mentions"], [row["record"] for row in others]) == (1, [2, 2])
 
 
-def test_the_inputs_columns_keep_their_names_and_new_ones_give_way():
-    roles = [{"role": role, "text": "Acme"} for role in ("Type", "place", "status", "role_place")]
+def test_a_column_whose_name_is_taken_gets_a_prefix():
+    roles = [{"role": role, "text": "Acme"} for role in ("Type", "place", "status", "role_status")]
     events = [EVENTS[0] | {"arguments": roles}]
-    (row,) = table_rows([predicted(events=events, status="read", place="Oslo", score=3)])
+    (row,) = table_rows([predicted(events=events, status="read", place="Oslo", Score=3)])
     assert list(row.items())[8:] == [
-        *[("status", "read"), ("place", "Oslo"), ("source_score", 3)],
-        *[("event_status", "actual"), ("incident", 1), ("role_Type", "Acme")],
-        *[("role_place", "Acme"), ("role_status", "Acme"), ("role_role_place", "Acme")],
+        *[("status", "actual"), ("incident", 1), ("role_Type", "Acme"), ("place", "Acme")],
+        *[("role_status", "Acme"), ("role_role_status", "Acme")],
+        *[("source_status", "read"), ("source_place", "Oslo"), ("source_Score", 3)],
     ]
 
 
@@ -104,7 +104,7 @@ def test_each_file_has_the_same_table_and_text_stays_text(suffix, tmp_path):
 def test_with_no_event_the_columns_are_still_there(suffix, tmp_path):
     layout = Layout(has_status=True, roles=["firm"])
     formats.write([predicted(events=[], day=1)], path := tmp_path / f"a.{suffix}", layout=layout)
-    assert cells(path) == [[*FIRST, "day", "status", "incident", "firm"]]
+    assert cells(path) == [[*FIRST, "status", "incident", "firm", "day"]]
 
 
 def test_a_csv_runs_no_role_or_filler_as_a_formula(tmp_path):
@@ -125,7 +125,7 @@ def test_what_a_sheet_cannot_hold_is_reported(tmp_path, monkeypatch, caplog):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_a_table_reads_back_as_sentences_with_their_status(suffix, tmp_path):
     formats.write([predicted(status="read")], path := tmp_path / f"a.{suffix}")
-    assert [(r.text, r["status"], r["events"][0]["status"]) for r in spacy_icd.read(path)] == [
+    assert [(r.text, r["source_status"], r["events"][0]["status"]) for r in spacy_icd.read(path)] == [
         (text, "read", event["status"]) for text, event in zip(SENTENCES, EVENTS, strict=True)
     ]
 

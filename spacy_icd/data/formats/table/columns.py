@@ -14,8 +14,8 @@ from ..files import to_json
 COLUMNS = ("record", "id", "type", "trigger", "start", "end", "score", "sentence")
 # The last column of whole records: as JSON, what the others can't say.
 REST = "rest_of_record"
-# The kinds of column that give way to the others. One whose name is taken gets its kind as prefix.
-DETAIL, ROLE = "event", "role"
+# The kinds of column that follow those, in order. One whose name is taken gets its kind as prefix.
+DETAIL, ROLE, SOURCE = _KINDS = "event", "role", "source"
 
 type Key = str | tuple[str, str]
 type Row = dict[Key, Any]
@@ -90,19 +90,19 @@ def _typed(row: Row, types: dict[Key, type]) -> list[Any]:
 
 def _rank(key: Key) -> int:
     if isinstance(key, str):
-        return 3 if key == REST else 0
-    return 1 if key[0] == DETAIL else 2
+        return len(_KINDS) if key == REST else -1
+    return _KINDS.index(key[0])
 
 
 def _names(keys: Iterable[Key]) -> Iterator[str]:
     """Databases and spreadsheets take names that differ only in case for the same."""
-    taken = {REST}
+    taken = {REST, "status", "incident"}
     for key in keys:
         if isinstance(key, str):
             name = key
         else:
             kind, name = key
-            while name.casefold() in taken:
+            while kind != DETAIL and name.casefold() in taken:
                 name = f"{kind}_{name}"
         taken.add(name.casefold())
         yield name

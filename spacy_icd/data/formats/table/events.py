@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...records import RECORD_KEYS, Record
-from ..files import spare_name, without
+from ..files import without
 from ..offsets import Event
-from .columns import COLUMNS, DETAIL, REST, ROLE, Key, Row, collected
+from .columns import COLUMNS, DETAIL, ROLE, SOURCE, Key, Row, collected
 
 _RESULTS = (*RECORD_KEYS, "suggestions", "cats", "novelty")
 
@@ -42,7 +42,7 @@ def table_rows(records: Iterable[Record], layout: Layout | None = None) -> list[
 def event_rows(number: int, record: Record, layout: Layout) -> Iterator[Row]:
     """The rows of the `number`th record, each with the record's other keys."""
     others: Row = {
-        spare_name(key, record) if key in (*COLUMNS, REST) and key != "id" else key: value
+        key if key == "id" else (SOURCE, str(key)): value
         for key, value in without(record, *_RESULTS).items()
     }
     happenings: dict[Any, list[Event]] = defaultdict(list)

@@ -122,8 +122,7 @@ def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
         columns: dict[str, Any] = {}
         events = []
         for origin, row in rows:
-            key = "event_status" if "event_status" in row else "status"
-            status = {"status": row.pop(key)} if row.get(key) in STATUSES else {}
+            status = {"status": row.pop("status")} if row.get("status") in STATUSES else {}
             columns |= without(row, "record", *COLUMNS[2:])
             if "trigger" in row and "type" not in row:
                 raise ValueError(f"{origin}: the row has a trigger but no type. Add the type.")

@@ -57,7 +57,7 @@ def _whole(number: int, record: Record) -> Iterator[Row]:
         for key, value in rest.items()
         if isinstance(value, str | int | float) and key == key.strip() and key[:1].isalnum()
         # In a column it would be read back as the events' status.
-        if not (key.endswith("status") and value in STATUSES)
+        if not (key == "status" and value in STATUSES)
     }
     rest = {k: v for k, v in rest.items() if not (k in shown and isinstance(v, str) and v)}
     rest |= {} if record.is_labelled else {UNLABELLED: True}
