@@ -125,9 +125,9 @@ def test_what_a_sheet_cannot_hold_is_reported(tmp_path, monkeypatch, caplog):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_a_table_reads_back_as_sentences_with_their_status(suffix, tmp_path):
     formats.write([predicted(status="read")], path := tmp_path / f"a.{suffix}")
-    assert [(r.text, r["source_status"], r["events"][0]["status"]) for r in spacy_icd.read(path)] == [
-        (text, "read", event["status"]) for text, event in zip(SENTENCES, EVENTS, strict=True)
-    ]
+    assert [
+        (r.text, r["source_status"], r["events"][0]["status"]) for r in spacy_icd.read(path)
+    ] == [(text, "read", event["status"]) for text, event in zip(SENTENCES, EVENTS, strict=True)]
 
 
 def test_convert_makes_the_table_of_any_records(tmp_path):

@@ -16,6 +16,7 @@ COLUMNS = ("record", "id", "type", "trigger", "start", "end", "score", "sentence
 REST = "rest_of_record"
 # The kinds of column that follow those, in order. One whose name is taken gets its kind as prefix.
 DETAIL, ROLE, SOURCE = _KINDS = "event", "role", "source"
+_DETAILS = ("status", "incident", "mentions")
 
 type Key = str | tuple[str, str]
 type Row = dict[Key, Any]
@@ -88,15 +89,16 @@ def _typed(row: Row, types: dict[Key, type]) -> list[Any]:
     ]
 
 
-def _rank(key: Key) -> int:
+def _rank(key: Key) -> tuple[int, int]:
     if isinstance(key, str):
-        return len(_KINDS) if key == REST else -1
-    return _KINDS.index(key[0])
+        return len(_KINDS) if key == REST else -1, 0
+    kind, name = key
+    return _KINDS.index(kind), _DETAILS.index(name) if kind == DETAIL else 0
 
 
 def _names(keys: Iterable[Key]) -> Iterator[str]:
     """Databases and spreadsheets take names that differ only in case for the same."""
-    taken = {REST, "status", "incident"}
+    taken = {REST, *_DETAILS[:2]}
     for key in keys:
         if isinstance(key, str):
             name = key

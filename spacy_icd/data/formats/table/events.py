@@ -27,7 +27,12 @@ class Layout:
 
     @property
     def columns(self) -> list[Key]:
-        details = ["status", "incident"] * self.has_status + ["mentions"] * (self.per == "incident")
+        is_there = {
+            "status": self.has_status,
+            "incident": self.has_status or self.roles,
+            "mentions": self.per == "incident",
+        }
+        details = [name for name in is_there if is_there[name]]
         return [*((DETAIL, name) for name in details), *((ROLE, role) for role in self.roles)]
 
 
