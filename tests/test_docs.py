@@ -48,7 +48,8 @@ def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, mon
         elif words[1] == "icd":
             icd(*words[2:])
         elif words[1] == "project":
-            project_run(*words[3:])
+            # The default folder is the one that spaCy was imported in.
+            project_run(words[3], *(words[4:] or ["."]))
         else:
             subprocess.run(line, shell=True, check=True)
         if "init" in words:

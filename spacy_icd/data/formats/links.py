@@ -48,7 +48,7 @@ def linked(
 
 
 def refuse_argument_type(record: Record) -> None:
-    if ARGUMENT in record.types:
+    if not all(is_event(name, ()) for name in record.types):
         raise ValueError(
             f"{record.origin}: {ARGUMENT!r} is the label of arguments. Rename the type."
         )
@@ -56,4 +56,5 @@ def refuse_argument_type(record: Record) -> None:
 
 def is_event(label: Any, chosen: Collection[str]) -> bool:
     """By the user's choice of labels, if there is one."""
-    return str(label).strip() in chosen if chosen else label != ARGUMENT
+    name = str(label).strip()
+    return name in chosen if chosen else name.casefold() != ARGUMENT.casefold()

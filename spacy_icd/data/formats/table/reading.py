@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ...records import EVENT_KEYS, STATUSES, Record, Refusal, whole
+from ...records import EVENT_KEYS, Record, Refusal, whole
 from ...validation import occurrences
 from ..extras import unpacked
 from ..files import layout, spare_name, uninterpreted, without
@@ -15,7 +15,7 @@ from ..source import Source
 from .columns import COLUMNS, REST, cell_of
 from .header import Header, filled, meanings_of, plain_name
 from .sheets import Row, Sheet, sheets
-from .writing import UNLABELLED, plain
+from .writing import UNLABELLED, is_status, plain
 
 _EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
@@ -49,8 +49,8 @@ def _labelled(source: Source, sheet: Sheet) -> Iterator[Record]:
         with layout(origin, "a table"):
             data = uninterpreted(without(row, *EVENT_KEYS, UNIT_KEY, "checked_types"))
             data["events"] = _events(row)
-            if data["events"] and str(row.get("status")).strip().lower() in STATUSES:
-                data["events"][0]["status"] = data.pop("status")
+            if data["events"]:
+                data["events"][0] |= _taken_status(data)
             if checked := row.get("checked_types"):
                 names = checked if isinstance(checked, list) else re.split("[,;|]", checked)
                 data["checked_types"] = [name for name in names if name.strip()]
@@ -109,6 +109,12 @@ def _events(row: dict[str, Any]) -> list[Event]:
     return located(row["text"], [marked(name, start, end, word)], _value(row, UNIT_KEY))
 
 
+def _taken_status(row: dict[str, Any]) -> Event:
+    """A status that is none of ours stays in the row, and passes through."""
+    key = next((key for key in row if is_status(key, row[key])), None)
+    return {"status": row.pop(key)} if key else {}
+
+
 def _value(row: dict[str, Any], key: str) -> str | None:
     """A cell, unless it is a way of writing "nothing"."""
     if isinstance(cell := row.get(key, ""), list | dict):
@@ -122,7 +128,7 @@ def _our_records(source: Source, sheet: Sheet) -> Iterator[Record]:
         columns: dict[str, Any] = {}
         events = []
         for origin, row in rows:
-            status = {"status": row.pop("status")} if row.get("status") in STATUSES else {}
+            status = _taken_status(row)
             columns |= without(row, "record", *COLUMNS[2:])
             if "trigger" in row and "type" not in row:
                 raise ValueError(f"{origin}: the row has a trigger but no type. Add the type.")

@@ -50,6 +50,10 @@ def plain(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
+def is_status(column: str, cell: Any) -> bool:
+    return column.lower() == "status" and str(cell).strip().lower() in STATUSES
+
+
 def _whole(number: int, record: Record) -> Iterator[Row]:
     rest = without(packed(record, (*COLUMNS[:1], *COLUMNS[2:], REST, UNLABELLED)), "text", TYPES)
     shown = {
@@ -57,7 +61,7 @@ def _whole(number: int, record: Record) -> Iterator[Row]:
         for key, value in rest.items()
         if isinstance(value, str | int | float) and key == key.strip() and key[:1].isalnum()
         # In a column it would be read back as the events' status.
-        if not (key == "status" and value in STATUSES)
+        if not is_status(key, value)
     }
     rest = {k: v for k, v in rest.items() if not (k in shown and isinstance(v, str) and v)}
     rest |= {} if record.is_labelled else {UNLABELLED: True}
