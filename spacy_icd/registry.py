@@ -24,6 +24,7 @@ from .components.names import CLASSIFIER, ENCODER, EXAMPLES, NOVELTY, RECOMMENDE
         "train_every_round": False,
         "rate_scale": 0.03,
         "cache_megabytes": 512,
+        "precision": "float32",
     },
 )
 def make_encoder(
@@ -35,6 +36,7 @@ def make_encoder(
     train_every_round: bool,
     rate_scale: float,
     cache_megabytes: int,
+    precision: Literal["float32", "bfloat16"],
 ) -> Any:
     from .encoder.component import Encoder
 
@@ -47,6 +49,7 @@ def make_encoder(
         train_every_round=train_every_round,
         rate_scale=rate_scale,
         cache_megabytes=cache_megabytes,
+        precision=precision,
     )
 
 
@@ -115,10 +118,11 @@ def make_recommender(
         "descriptions": {},
         "layers": 0,
         "attention": "readers",
-        "prompt_weight": 0.3,
-        "reading_weight": 0.1,
+        "prompt_weight": 0.0,
+        "reading_weight": 0.0,
         "learn_rate": 0.001,
         "layer_rate": 0.0001,
+        "weight_decay": 0.0,
         "memory_size": 2,
         "scorer": {"@scorers": "spacy_icd.sentence_scorer.v1"},
     },
@@ -135,6 +139,7 @@ def make_classifier(
     reading_weight: float,
     learn_rate: float,
     layer_rate: float,
+    weight_decay: float,
     memory_size: int,
     scorer: Callable,
 ) -> Any:
@@ -152,6 +157,7 @@ def make_classifier(
         reading_weight,
         learn_rate,
         layer_rate,
+        weight_decay,
         memory_size,
         descriptions,
     )
@@ -168,7 +174,7 @@ def make_novelty_detector(
     nlp: Language,
     name: str,
     method: Any,
-    clustering: Literal["linkage", "gmm", "kmeans", "dbscan", "hierarchical"],
+    clustering: Literal["linkage", "gmm", "kmeans", "dbscan", "hierarchical", "som"],
 ) -> Any:
     from .novelty.component import NoveltyDetector
     from .pipelines import find_pipe
@@ -200,6 +206,16 @@ def build_transformer(name: str | None = None) -> Any:
     from .text.sentences import split_documents
 
     return TransformerModel(name or "", split_documents, {}, {})
+
+
+@registry.tokenizers("spacy_icd.language_tokenizer.v1")
+def make_language_tokenizer() -> Callable:
+    """The language's own, for a config that serves any language. `spacy debug` needs one named."""
+
+    def create(nlp: Language) -> Any:
+        return registry.resolve({"it": nlp.default_config["nlp"]["tokenizer"]})["it"](nlp)
+
+    return create
 
 
 @registry.misc("spacy_icd.default_words.v1")
@@ -274,6 +290,14 @@ def make_batcher(size: int = 8, min_batches: int = 8) -> Callable:
     from .training.corpus import batch_examples
 
     return partial(batch_examples, size=size, min_batches=min_batches)
+
+
+@registry.loggers("spacy_icd.keep_best_recall.v1")
+def make_keep_best_recall(logger: Callable, min_precision: float = 0.33) -> Callable:
+    """Wraps a logger. The round ends with its best Recall@K on dev, at more than this precision."""
+    from .training.checkpoints import keep_best_recall
+
+    return partial(keep_best_recall, logger, min_precision)
 
 
 @registry.callbacks("spacy_icd.chain.v1")

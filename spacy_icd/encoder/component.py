@@ -21,7 +21,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.initialization import no_init_weights
-from transformers.utils import logging
+from transformers.utils import cached_file, extract_commit_hash, logging
 
 from ..storage.saving import Stored
 from ..storage.state import State
@@ -33,7 +33,7 @@ from .defaults import default_encoder, default_layers
 from .gradients import apply_gradients
 from .network import Network
 from .precision import Precision, compress, expand
-from .windows import MAX_PIECES, Window, Windows, cut_windows
+from .windows import Window, Windows, cut_windows
 
 MOMENTS, COMPRESSED = "moments.safetensors", "int8.safetensors"
 MAX_NAME_PIECES = 24
@@ -61,6 +61,7 @@ class Encoder(Stored):
         train_every_round: bool,
         rate_scale: float,
         cache_megabytes: int,
+        precision: Precision,
     ) -> None:
         self.model = model
         self.name = name
@@ -69,11 +70,14 @@ class Encoder(Stored):
         self.trainable_layers = trainable_layers
         self.train_every_round = train_every_round
         self.rate_scale = rate_scale
+        self.precision = precision
         self.cache = StateCache(cache_megabytes)
         # False in pipelines that were fitted on text as it stood, so that they keep their results.
         self.normalises = True
         # What the components were taught. It rides here, so that sourcing brings it along.
         self.examples: Any = None
+        # The source's commit on the hub, from which the masked-language head is fetched later.
+        self.revision: str | None = None
         self.listener_map: dict[str, Any] = {}
         self._network: Network | None = None
         self._top_layers: int | None = None
@@ -184,9 +188,7 @@ class Encoder(Stored):
         return [self.framed(ids[:MAX_NAME_PIECES] or [tokenizer.unk_token_id]) for ids in pieces]
 
     def cut(self, sentences: Sequence[Span]) -> Windows:
-        # RoBERTa keeps two of its positions for padding.
-        positions = getattr(self.network.model.config, "max_position_embeddings", MAX_PIECES) - 2
-        max_pieces = min(MAX_PIECES, positions)
+        max_pieces = self.network.max_pieces
         with _TOKENIZING:
             return cut_windows(sentences, self.model.tokenizer, max_pieces, self.normaliser)
 
@@ -201,15 +203,18 @@ class Encoder(Stored):
         source = self.source
         try:
             transformer = self._load(source)
+            self.revision = extract_commit_hash(cached_file(source, "config.json"), None)
         except OSError as error:
             raise ValueError(
                 f"can't load the encoder {source!r}. Give the name of a Hugging Face model that "
                 f"this machine can download, or its folder.\n{error}"
             ) from error
         layers = self.layers or default_layers(self.lang, transformer.config.num_hidden_layers)
-        self._network = Network(transformer, layers, self.cache)
-        self._network.calibrate(self.probes())
-        self._network.set_arithmetic("float32")
+        network = Network(transformer, layers, self.cache)
+        network.layers.check(torch.tensor(self.probes()[:1], device=transformer.device), source)
+        network.calibrate(self.probes())
+        network.set_arithmetic(self.precision)
+        self._network = network
         if nlp:
             split_off_markup(nlp)
         self.branch_below(self._top_layers)
@@ -245,7 +250,7 @@ class Encoder(Stored):
         try:
             with _quietly():
                 model, details = AutoModelForMaskedLM.from_pretrained(
-                    self.source, output_loading_info=True
+                    self.source, revision=self.revision or "main", output_loading_info=True
                 )
         except OSError as error:
             raise ValueError(
@@ -321,6 +326,7 @@ class Encoder(Stored):
             fingerprint=self.fingerprint,
             precision=network.arithmetic,
             normalises=self.normalises,
+            revision=self.revision,
         )
 
     def _read(self, folder: Path, state: State) -> None:
@@ -332,7 +338,7 @@ class Encoder(Stored):
             moments = load_file(folder / MOMENTS)
             self._network.moments, self._lone_mean = moments["moments"], moments.get("lone_mean")
             self._network.fingerprint = state["fingerprint"]
-            self.normalises = state["normalises"]
+            self.normalises, self.revision = state["normalises"], state.get("revision")
             self.branch_below(self._top_layers)
 
 

@@ -1,10 +1,16 @@
 """Run a range of a Hugging Face model's layers, whatever its architecture."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
+import torch
 from torch import Tensor, nn
+
+
+class _Stop(Exception):
+    """Ends a pass that has given what was wanted."""
 
 
 class Layers:
@@ -33,26 +39,66 @@ class Layers:
 
     def keep(self, depth: int) -> None:
         del self.blocks[depth:]
-        self.depth = self.model.config.num_hidden_layers = depth
+        config = self.model.config
+        # ModernBERT's and Longformer's configs have a value for each layer.
+        for name in ("layer_types", "attention_window"):
+            if isinstance(by_layer := getattr(config, name, None), list):
+                setattr(config, name, by_layer[:depth])
+        self.depth = config.num_hidden_layers = depth
+
+    @torch.no_grad()
+    def check(self, ids: Tensor, source: str) -> None:
+        """Refuse a model whose layers give other states when run from the middle."""
+        mask, last = torch.ones_like(ids), min(2, self.depth)
+        try:
+            whole = self.run(ids, mask, last)
+            below = whole[1] if last > 1 else self.embed(ids, mask)
+            torch.testing.assert_close(self.run(ids, mask, last, last, below)[last], whole[last])
+        except Exception as error:
+            raise ValueError(
+                f"can't run the layers of {source!r}, a {self.model.config.model_type} model, one "
+                "at a time. Choose an encoder such as BERT, RoBERTa, DeBERTa-v3 or ModernBERT."
+            ) from error
+
+    @contextmanager
+    def dropping_out(self, is_on: bool) -> Iterator[None]:
+        """With the dropout that the model was pretrained with."""
+        # The model's own `train` may also go and fetch other kernels.
+        modules = nn.ModuleList([*self.model.children(), self.twins] if is_on else []).train()
+        try:
+            yield
+        finally:
+            modules.eval()
 
     def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
         """The input of the first layer."""
-        return with_modules(self.model, {self._path: nn.ModuleList()})(ids, attention_mask=mask)[0]
+        inputs, block = [], self.blocks[0]
+
+        def forward(hidden_states: Tensor, *args: Any, **kwargs: Any) -> Any:
+            inputs.append(hidden_states[:, : ids.shape[1]])
+            raise _Stop
+
+        stack = nn.ModuleList([_with_forward(block, forward)])
+        with suppress(_Stop):
+            with_modules(self.model, {self._path: stack})(input_ids=ids, attention_mask=mask)
+        return inputs[0]
 
     def run(
         self, ids: Tensor, mask: Tensor, last: int, first: int = 1, below: Tensor | None = None
     ) -> dict[int, Tensor]:
         """The output of each layer from `first` to `last`; `below` is the input of `first`."""
         states = {0: self.model.get_input_embeddings()(ids)} if below is None else {}
+        length = ids.shape[1]
 
         def watched(number: int) -> nn.Module:
             block = (self.twins or self.blocks)[number - 1]
 
             def forward(hidden_states: Tensor, *args: Any, **kwargs: Any) -> Any:
                 if number == first and below is not None:
-                    hidden_states = below
+                    # Longformer pads its input further.
+                    hidden_states = torch.cat([below, hidden_states[:, length:]], 1)
                 output = block(hidden_states, *args, **kwargs)
-                states[number] = output if isinstance(output, Tensor) else output[0]
+                states[number] = (output if isinstance(output, Tensor) else output[0])[:, :length]
                 return output
 
             return _with_forward(block, forward)

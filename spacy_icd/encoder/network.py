@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 from torch.nn.utils.rnn import pad_sequence
 
 from ..storage.checksums import digest
@@ -15,7 +15,7 @@ from .cache import StateCache
 from .cpu import has_bfloat16, has_onednn
 from .layers import Layers
 from .precision import Precision, on_onednn
-from .windows import Window, batch_windows
+from .windows import MAX_PIECES, Window, batch_windows, padded_length
 
 # What a pass gives: the layers read, mixed; the raw layer that the classifier starts from; and the
 # raw layer that tells a word's senses apart.
@@ -38,10 +38,18 @@ class Network:
         self.sense_layer: int | None = None
         self.arithmetic: Precision = "float32"
         self.fingerprint = 0
+        # Of the layers below those that train, so that later rounds find their output cached.
+        self._frozen_fingerprint = 0
 
     @property
     def is_training(self) -> bool:
         return self.frozen_depth < self.read[-1]
+
+    @property
+    def max_pieces(self) -> int:
+        # RoBERTa keeps two of its positions for padding.
+        positions = getattr(self.model.config, "max_position_embeddings", MAX_PIECES) - 2
+        return min(MAX_PIECES, positions)
 
     def set_arithmetic(self, precision: Precision) -> None:
         self.arithmetic = precision
@@ -51,7 +59,8 @@ class Network:
     def precision(self, training: bool = False) -> AbstractContextManager:
         """Mixed precision: on a GPU, and on a CPU that has it if asked for or for training."""
         if self.model.device.type == "cuda":
-            return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported())
+            is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+            return torch.autocast("cuda", torch.bfloat16, is_native)
         is_wanted = training or self.arithmetic == "bfloat16"
         return torch.autocast("cpu", torch.bfloat16, is_wanted and has_bfloat16())
 
@@ -62,10 +71,10 @@ class Network:
         self.moments = torch.stack([inner.mean(1), inner.std(1).clamp(min=1e-6)], 1)
         self.fingerprint = self.weights_digest()
 
-    def weights_digest(self) -> int:
+    def weights_digest(self, frozen_only: bool = False) -> int:
         # Nothing reads the pooler, and where a checkpoint has none it is random.
         used = (one for name, one in self.model.named_parameters() if "pooler" not in name)
-        tensors = [self.moments, *used]
+        tensors = [self.moments, *(one for one in used if not (frozen_only and one.requires_grad))]
         checksums = [zlib.crc32(one.detach().cpu().contiguous().numpy().data) for one in tensors]
         return digest(self.read, checksums, *{self.arithmetic} - {"float32"})
 
@@ -73,18 +82,24 @@ class Network:
         """Let the top layers that are read train, with the embeddings if that is all of them."""
         if self.is_training:
             self.fingerprint = self.weights_digest()
-        self.set_arithmetic("float32")
+        self.set_arithmetic("float32" if self.arithmetic == "int8" else self.arithmetic)
         self.sense_layer = None
         self.frozen_depth = max(0, self.read[-1] - n_layers)
         self.model.requires_grad_(self.frozen_depth == 0)
         self.layers.blocks[self.frozen_depth : self.read[-1]].requires_grad_(True)
+        # A batch has few of the table's rows, and a dense gradient would be filled for each.
+        self.model.get_input_embeddings().sparse = True
+        self._frozen_fingerprint = self.weights_digest(frozen_only=True)
 
     def __call__(self, windows: Sequence[Window]) -> list[Tensor]:
         distinct = list(dict.fromkeys(windows))
         states = self._frozen(distinct) if self.frozen_depth else {}
         if self.is_training:
-            for batch in batch_windows(distinct):
-                states |= zip(batch, self._trainable(batch, states), strict=True)
+            learns = torch.is_grad_enabled()
+            # Within one context, autocast converts each weight once for all the batches.
+            with self.precision(learns), self.layers.dropping_out(learns):
+                for batch in batch_windows(distinct):
+                    states |= zip(batch, self._trainable(batch, states), strict=True)
         return [states[window] for window in windows]
 
     def branch_states(self, windows: Sequence[Window]) -> list[Tensor]:
@@ -125,9 +140,12 @@ class Network:
         return {window: found[key] for window, key in keys.items()}
 
     def _key(self, output: str, window: Window) -> int:
+        if output == MIXED:
+            weights = self._frozen_fingerprint if self.is_training else self.fingerprint
+            return digest(weights, self.frozen_depth, window)
+        # Where the two are one layer, they share an entry.
         layer = self.branch if output == BRANCH else self.sense_layer
-        source = self.frozen_depth if output == MIXED else [output, layer]
-        return digest(self.fingerprint, source, window)
+        return digest(self.fingerprint, [SENSE, layer], window)
 
     @torch.no_grad()
     def _run(self, batch: Sequence[Window], *outputs: str) -> dict[str, Tensor]:
@@ -145,12 +163,15 @@ class Network:
         return results
 
     def _trainable(self, batch: Sequence[Window], frozen: dict[Window, Tensor]) -> list[Tensor]:
+        longest = max(map(len, batch))
+        extra = min(padded_length(longest), max(longest, self.max_pieces)) - longest
         mixed_below, below = torch.zeros(()), None
         if self.frozen_depth:
             padded = pad_sequence([frozen[window] for window in batch], batch_first=True)
-            mixed_below, below = padded.to(self.model.device).float().chunk(2, -1)
-        with self.precision():
-            states = self.layers.run(*self._pad(batch), self.read[-1], self.frozen_depth + 1, below)
+            padded = pad(padded.to(self.model.device).float(), (0, 0, 0, extra))
+            mixed_below, below = padded.chunk(2, -1)
+        ids, mask = self._pad(batch, extra)
+        states = self.layers.run(ids, mask, self.read[-1], self.frozen_depth + 1, below)
         output = (mixed_below + self._mix(states)).cpu()
         return [row[: len(window)] for window, row in zip(batch, output, strict=True)]
 
@@ -161,10 +182,12 @@ class Network:
                 total = total + normalize((states[layer] - mean) / spread, dim=-1)
         return total
 
-    def _pad(self, batch: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        rows = [torch.tensor(window, device=self.model.device) for window in batch]
-        ids = pad_sequence(rows, True, getattr(self.model.config, "pad_token_id", None) or 0)
-        return ids, pad_sequence(list(map(torch.ones_like, rows)), True)
+    def _pad(self, batch: Sequence[Window], extra: int = 0) -> tuple[Tensor, Tensor]:
+        filler = getattr(self.model.config, "pad_token_id", None) or 0
+        length = max(map(len, batch)) + extra
+        ids = [[*window, *[filler] * (length - len(window))] for window in batch]
+        mask = torch.arange(length) < torch.tensor(list(map(len, batch)))[:, None]
+        return torch.tensor(ids, device=self.model.device), mask.long().to(self.model.device)
 
     def _layer_numbers(self, read: Sequence[int]) -> list[int]:
         depth = self.layers.depth

@@ -30,11 +30,28 @@ class OneDnnLinear(nn.Module):
         super().__init__()
         self.linear = linear
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Packed weights suit one kind of processor, and some can't be pickled."""
+        return {name: value for name, value in self.__dict__.items() if name != "_packed"}
+
     def forward(self, inputs: Tensor) -> Tensor:
         if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
             return self.linear(inputs)
         weights = self.linear.weight, self.linear.bias
         return torch.ops.aten.mkldnn_linear(inputs.to_mkldnn(), *weights).to_dense()
+
+
+class Bfloat16Linear(OneDnnLinear):
+    """Autocast would convert a frozen weight for every batch, which takes a third of the time."""
+
+    @cached_property
+    def _packed(self) -> Tensor:
+        return self.linear.weight.bfloat16()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self.linear.weight.requires_grad or not torch.is_autocast_enabled("cpu"):
+            return super().forward(inputs)
+        return nn.functional.linear(inputs, self._packed, self.linear.bias)
 
 
 class Int8Linear(OneDnnLinear):
@@ -45,10 +62,6 @@ class Int8Linear(OneDnnLinear):
         codes, scales = rounded(self.linear.weight, _LARGEST_WEIGHT)
         zeros = torch.zeros(len(scales), dtype=torch.long)
         return torch.ops.onednn.qlinear_prepack(codes, None), scales, zeros
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The packed weights suit one kind of processor, and can't be pickled."""
-        return {name: value for name, value in self.__dict__.items() if name != "_packed"}
 
     def forward(self, inputs: Tensor) -> Tensor:
         lowest, highest = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
@@ -70,7 +83,7 @@ def is_fast(precision: Precision) -> bool:
 
 def on_onednn(module: nn.Module, precision: Precision) -> nn.Module:
     """A twin that shares the weights."""
-    kind = Int8Linear if precision == "int8" else OneDnnLinear
+    kind = {"float32": OneDnnLinear, "bfloat16": Bfloat16Linear, "int8": Int8Linear}[precision]
     linears = {
         path: kind(own) for path, own in module.named_modules() if isinstance(own, nn.Linear)
     }

@@ -125,6 +125,16 @@ def _code(word: str, width: int) -> Tensor:
     return torch.from_numpy(np.where(octets < 128, 1, -1)).float() / width**0.5
 
 
+def padded_length(length: int) -> int:
+    """The next of a few lengths, at most a quarter longer.
+
+    oneDNN keeps a kernel for each shape that it meets. Between a training step's large blocks of
+    memory, these keep the heap from shrinking, so with ever new shapes it grows without end.
+    """
+    step = max(8, 1 << max(0, length.bit_length() - 3))
+    return -(-length // step) * step
+
+
 def batch_windows(windows: Sequence[Window], evenness: float = 0.75) -> Iterator[list[Window]]:
     """Batches in which the shortest has at least `evenness` of the longest's length."""
     batch: list[Window] = []
