@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu
+from torch.nn.functional import dropout, gelu
 
 _LINEARS = ("query", "key", "value", "output", "up", "down")
 _NORMS = ("first_norm", "second_norm")
@@ -48,7 +48,9 @@ class Block(nn.Module):
     def memory(self, states: Tensor, bias: Tensor) -> Memory:
         return Memory(self._split(self.key(states)), self._split(self.value(states)), bias)
 
-    def forward(self, states: Tensor, memory: Memory, apart: bool) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, states: Tensor, memory: Memory, apart: bool, drop: float = 0.0
+    ) -> tuple[Tensor, Tensor]:
         """The next states, and their attention to the memory, [windows, states, tokens].
 
         Tokens that are `apart` aren't in the memory, and attend to it and to themselves.
@@ -64,8 +66,9 @@ class Block(nn.Module):
         else:
             attention = scores.softmax(-1)
             read = attention @ memory.values
-        states = self.first_norm(states + self.output(read.transpose(1, 2).flatten(2)))
-        states = self.second_norm(states + self.down(gelu(self.up(states))))
+        read = self.output(read.transpose(1, 2).flatten(2))
+        states = self.first_norm(states + dropout(read, drop))
+        states = self.second_norm(states + dropout(self.down(gelu(self.up(states))), drop))
         return states, attention.detach().mean(1)
 
     def _split(self, states: Tensor) -> Tensor:

@@ -99,6 +99,14 @@ class EventClassifier(Component):
             self.model = replace(self.model, head=head)
         super().initialize(get_examples)
 
+    def drop_towers(self) -> None:
+        """Leave the linear classifiers to score alone, from now on and once saved."""
+        unweighted: dict[str, Any] = {"prompt_weight": 0.0, "reading_weight": 0.0}
+        self.settings = replace(self.settings, **unweighted)
+        self.nlp.get_pipe_config(self.name).update(unweighted)
+        self.model, self.trainer = ClassifierModel(self.model.linear), None
+        self.encoder.branch_below(None)
+
     def fit(self, model: ClassifierModel, change: Change, reader: Reader) -> ClassifierModel:
         def seed_of(label: str) -> torch.Tensor:
             return pretrained.make_seed(self.encoder, self._phrases(label, change.after, reader))

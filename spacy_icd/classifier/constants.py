@@ -38,3 +38,4 @@ UNCHECKED_WEIGHT, UNLIKELY_LOGIT = 0.1, -3.0
 # Of a long text's sentences that have no type, only this many hard negatives are used.
 MAX_EMPTY_SENTENCES = 2
 WARMUP_SHARE = 0.1
+LAYER_DROPOUT = 0.1  # As BERT was pretrained.

@@ -15,11 +15,12 @@ class Settings:
     reading_weight: float
     learn_rate: float
     layer_rate: float
+    weight_decay: float
     memory_size: int
     descriptions: Mapping[str, str]
 
     def __post_init__(self) -> None:
-        for name in ("layers", "memory_size", "prompt_weight", "reading_weight"):
+        for name in ("layers", "memory_size", "prompt_weight", "reading_weight", "weight_decay"):
             if getattr(self, name) < 0:
                 raise ValueError(f"{name} is {getattr(self, name)}, and must be at least 0.")
         if self.linear_weight < 0:

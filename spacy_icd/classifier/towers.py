@@ -10,10 +10,12 @@ from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout
+from torch.nn.functional import dropout, pad
 from torch.nn.utils.rnn import pad_sequence
 
+from ..encoder.windows import padded_length
 from .blocks import Block
+from .constants import LAYER_DROPOUT
 
 # At first `<none>` beats the types by this much, and a type's token says "absent" by this much.
 _NONE_LEAD, _ABSENT_LEAD = 3.0, 2.0
@@ -76,19 +78,25 @@ class Towers(nn.Module):
     def forward(
         self, states: Sequence[Tensor], readers: Tensor, attention: Attention, drop: float = 0.0
     ) -> Verdicts:
-        """`states` has each window's branch states, and `readers` the rows that read it."""
+        """`states` has each window's branch states, and `readers` the rows that read it.
+
+        `drop` is the dropout before the two outputs. With any, the layers have BERT's own too.
+        """
         trunk, start, mask = self.trunk, len(self.trunk.prompt), self.trunk.shape.mask
-        device = self.tokens.device
+        device, inner_drop = self.tokens.device, min(drop, LAYER_DROPOUT)
         rows = [
-            torch.cat([trunk.prompt, dropout(window.to(device).float(), drop)]) for window in states
+            torch.cat([trunk.prompt, dropout(window.to(device).float(), inner_drop)])
+            for window in states
         ]
         text = pad_sequence(rows, batch_first=True)
         bias = pad_sequence([row.new_zeros(len(row)) for row in rows], True, -torch.inf)
+        extra = padded_length(text.shape[1]) - text.shape[1]
+        text, bias = pad(text, (0, 0, 0, extra)), pad(bias, (0, extra), value=-torch.inf)
         tokens = self.tokens[readers.to(device)]
         size = text.shape[1]
         if attention == Attention.FULL:
             text = torch.cat([text, tokens], 1)
-            bias = nn.functional.pad(bias, (0, tokens.shape[1]))
+            bias = pad(bias, (0, tokens.shape[1]))
         elif attention == Attention.READERS:
             tokens = torch.cat([text[:, mask, None], tokens], 1)
 
@@ -96,9 +104,9 @@ class Towers(nn.Module):
         for block in cast(list[Block], trunk.blocks):
             memory = block.memory(text, bias[:, None, None])
             if attention != Attention.READERS:
-                text, look = block(text, memory, apart=False)
+                text, look = block(text, memory, apart=False, drop=inner_drop)
             if attention != Attention.FULL:
-                tokens, look = block(tokens, memory, apart=True)
+                tokens, look = block(tokens, memory, apart=True, drop=inner_drop)
             looks.append(look[:, look.shape[1] - readers.shape[1] :, start:size])
 
         if attention == Attention.READERS:

@@ -99,8 +99,10 @@ class Trainer:
             ([*trunk.blocks.parameters(), *trunk.head.parameters()], settings.layer_rate),
         ]
         # Several times faster than thinc's Adam, which would take longer than the gradients.
-        self.optimizer = torch.optim.Adam(
-            [{"params": weights, "lr": rate} for weights, rate in groups], fused=True
+        self.optimizer = torch.optim.AdamW(
+            [{"params": weights, "lr": rate} for weights, rate in groups],
+            weight_decay=settings.weight_decay,
+            fused=True,
         )
         self.schedule = get_scheduler(
             "linear" if steps else "constant",
@@ -112,14 +114,16 @@ class Trainer:
     def backward(self, encoder: Encoder, instances: Sequence[Instance], drop: float) -> float:
         """Add the gradients of the mean loss, and return it."""
         by_window = {instance.window: instance for instance in instances}
-        total = 0.0
-        for windows in batch_windows(list(by_window), evenness=0):
-            states = encoder.network.branch_states(windows)
-            with encoder.network.precision(training=True):
-                loss = self._loss(states, [by_window[window] for window in windows], drop)
-            (loss / len(by_window)).backward()
-            total += loss.item() / len(by_window)
-        return total
+        states = dict(zip(by_window, encoder.network.branch_states(list(by_window)), strict=True))
+        # Within one context, autocast converts each weight once for all the batches.
+        with encoder.network.precision(training=True):
+            losses = [
+                self._loss([states[w] for w in windows], [by_window[w] for w in windows], drop)
+                for windows in batch_windows(list(by_window), evenness=0.5)
+            ]
+        loss = torch.stack(losses).sum() / len(by_window)
+        loss.backward()
+        return loss.item()
 
     def step(self) -> None:
         if self.towers.tokens.grad is None and self.towers.answers.grad is None:

@@ -92,7 +92,7 @@ def rounds(
 ) -> None:
     """Check, train and score a folder of rounds. Other options override the config's settings."""
     from ..pipelines import exists
-    from ..training.configs import fill_config, without_unfit_classifier
+    from ..training.configs import fill_config
     from ..training.copies import FINAL
     from ..training.workflow import run_rounds
 
@@ -107,8 +107,6 @@ def rounds(
         if base and encoder:
             raise ValueError(f"{base} has its own encoder. Give either a base or an encoder.")
         filled = fill_config(config, lang, encoder, split_names(components), _overrides(context))
-        if not components and not base:
-            filled = without_unfit_classifier(filled)
         report = run_rounds(data, output, filled, base, overwrite)
     print(f"\nPipeline: {output / FINAL}\nReport: {report}")
 

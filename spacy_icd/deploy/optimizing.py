@@ -3,7 +3,6 @@
 import copy
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from statistics import mean, median
 from typing import NamedTuple, get_args
@@ -92,10 +91,7 @@ class Search:
         if variant != self.original:
             # The towers start from a layer that a shallower encoder no longer reaches.
             if variant.is_refitted and (classifier := our_components(nlp).get(CLASSIFIER)):
-                unweighted = {"prompt_weight": 0.0, "reading_weight": 0.0}
-                classifier.settings = replace(classifier.settings, **unweighted)
-                nlp.get_pipe_config(classifier.name).update(unweighted)
-                encoder.branch_below(None)
+                classifier.drop_towers()
             encoder.lighten(variant.precision, variant.depth)
         if variant.is_refitted:
             refit(nlp, keep_trained=False)

@@ -10,14 +10,16 @@ from spacy.training.loop import DIR_MODEL_BEST, train
 from thinc.api import Config
 
 from ..classifier.component import EventClassifier
+from ..classifier.model import ClassifierModel
 from ..components.names import CLASSIFIER
 from ..data.formats import read
 from ..data.labels import require_labels
 from ..data.records import event_types
 from ..data.types import check_types
 from ..pipelines import find_pipe
-from .configs import finish, round_config
+from .configs import finish, gpu_id, round_config
 from .copies import CACHE
+from .corpus import make_example
 from .round import check_round, count_batches, count_steps
 
 
@@ -39,18 +41,30 @@ def train_classifier(
     config = round_config(config, [train_file], dev_file, None)
     config["paths"]["cache"] = config["paths"].get("cache") or str(output / CACHE)
     _score_each_epoch(config, count_batches(config.interpolate()["training"], records))
-    nlp, log = init_nlp(config), log or sys.stdout
+    nlp, log = init_nlp(config, use_gpu=gpu_id()), log or sys.stdout
     classifier = find_pipe(nlp, CLASSIFIER)
     classifier.scorer = epochs = _BestEpoch(classifier)
-    train(nlp, stdout=log, stderr=log)
+    if dev_file and classifier.settings.linear_weight:
+        whole = classifier.model
+        classifier.model = ClassifierModel(whole.linear)
+        nlp.evaluate([make_example(nlp, record) for record in dev])
+        classifier.model = whole
+        log.write(f"F1 on dev without the towers: {100 * epochs.scores['types_f']:.1f}\n")
+    if classifier.trainer:
+        train(nlp, use_gpu=gpu_id(), stdout=log, stderr=log)
     classifier.scorer, classifier.model = epochs.scorer, epochs.model
-    nlp.meta["performance"] |= epochs.scores
+    if not epochs.model.towers:
+        classifier.drop_towers()
+    nlp.meta["performance"] = nlp.meta.get("performance", {}) | epochs.scores
     finish(nlp, best)
     return best, 100 * epochs.scores["types_f"] if dev_file else None
 
 
 class _BestEpoch:
-    """Stands in for the classifier's scorer, and keeps the model that scored best, or the last."""
+    """Stands in for the classifier's scorer, and keeps the model that scored best, or the last.
+
+    Towers have to do better than none.
+    """
 
     def __init__(self, classifier: EventClassifier) -> None:
         self.classifier, self.scorer, self.model = classifier, classifier.scorer, classifier.model
@@ -58,7 +72,8 @@ class _BestEpoch:
 
     def __call__(self, *arguments: Any, **options: Any) -> dict[str, Any]:
         scores = self.scorer(*arguments, **options)
-        if scores["types_f"] >= self.scores["types_f"]:
+        f1, best = scores["types_f"], self.scores["types_f"]
+        if f1 > best or (f1 == best and self.model.towers):
             self.scores, self.model = scores, copy.deepcopy(self.classifier.model)
         return scores
 

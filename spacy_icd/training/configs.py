@@ -11,11 +11,10 @@ from spacy.strings import StringStore
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import create_before_to_disk_callback, train
 from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_config, registry
-from thinc.api import Config
-from wasabi import msg
+from thinc.api import Config, get_torch_default_device
 
 from ..components.examples import Examples
-from ..components.names import CLASSIFIER, COMPONENTS, ENCODER, OURS, RECOMMENDER
+from ..components.names import COMPONENTS, ENCODER, OURS
 from ..pipelines import check_components, check_language, find_pipe, save
 from .copies import COMMAND
 
@@ -41,6 +40,9 @@ def fill_config(
     written = {key.rpartition(".")[0] for key in dict_to_dot(load_config(path))}
     early = {key: value for key, value in overrides.items() if key.rpartition(".")[0] in written}
     config = load_config(path, overrides=early)
+    if config["nlp"].get("tokenizer") == {"@tokenizers": "spacy_icd.language_tokenizer.v1"}:
+        # Filling then names the language's own, whose settings can be overridden.
+        del config["nlp"]["tokenizer"]
     if components:
         check_components(components)
         names = {factory: pipe_named(config, factory) or factory for factory in COMPONENTS}
@@ -54,21 +56,6 @@ def fill_config(
                 config["nlp"]["pipeline"].append(name)
     filled = load_model_from_config(config, auto_fill=True).config.to_str(interpolate=False)
     return Config().from_str(filled, interpolate=False, overrides=overrides)
-
-
-def without_unfit_classifier(config: Config) -> Config:
-    """Where nobody asked for the classifier, an encoder that can't carry it is no error."""
-    if (name := pipe_named(config, CLASSIFIER)) and pipe_named(config, RECOMMENDER):
-        nlp = load_model_from_config(config)
-        find_pipe(nlp, ENCODER).initialize()
-        try:
-            find_pipe(nlp, CLASSIFIER).initialize()
-        except ValueError as error:
-            msg.warn(f"Training without the {CLASSIFIER}", str(error))
-            config = config.copy()
-            config["nlp"]["pipeline"].remove(name)
-            del config["components"][name]
-    return config
 
 
 def round_config(
@@ -111,14 +98,14 @@ def train_round(
     `kept_in` is the workflow's folder, in which this round stays beside the later ones.
     """
     log = log or StringIO()
-    nlp = init_nlp(config)
+    nlp = init_nlp(config, use_gpu=gpu_id())
     encoder = find_pipe(nlp, ENCODER)
     if kept_in:
         Examples.of(encoder).note_copy(kept_in)
     if previous := config["components"][encoder.name].get("source"):
         # spaCy sources no name, licence or credits.
         nlp.meta = load_meta(Path(previous) / "meta.json") | {"performance": {}}
-    train(nlp, stdout=log, stderr=log)
+    train(nlp, use_gpu=gpu_id(), stdout=log, stderr=log)
     finish(nlp, output, previous, COMMAND if kept_in else None)
     return nlp
 
@@ -130,6 +117,12 @@ def finish(
     before_to_disk = create_before_to_disk_callback(registry.resolve(hook)["hook"])
     before_to_disk(nlp)
     save(nlp, output, _strings_before(previous, nlp.lang or "xx"), command)
+
+
+def gpu_id() -> int:
+    """The GPU that `require_gpu` chose, or -1. spaCy sets the config's allocator only if told."""
+    device = get_torch_default_device()
+    return -1 if device.type == "cpu" else device.index or 0
 
 
 def factories_of(config: Config) -> dict[str, str]:

@@ -80,6 +80,20 @@ def train(encoder, tmp_path):
     return run
 
 
+@pytest.fixture
+def with_towers(train):
+    return train("--training.max_epochs", "2")
+
+
+def test_towers_are_kept_only_if_they_raise_f1_on_dev(train, trained, tmp_path):
+    assert not classifier(spacy.load(trained / "model-final")).model.towers
+    assert classifier(train("--training.max_epochs", "1")).model.towers
+    write_lines(tmp_path / "data" / "dev.jsonl", FIRST)
+    nlp = train("--training.max_epochs", "1")
+    assert not classifier(nlp).model.towers and sentence_f1(nlp, FIRST) == 100
+    assert nlp.config["components"]["event_classifier"]["prompt_weight"] == 0
+
+
 def test_the_workflow_trains_it_alone_from_types(encoder, tmp_path):
     output = run_project("classifier", output=tmp_path, encoder=encoder, lang="zh")
     assert "draft" not in output
@@ -102,10 +116,9 @@ def test_a_text_has_several_types_or_none_and_each_its_best_sentence(nlp):
     assert doc.cats["Mine"] == 0.25
 
 
-@pytest.mark.parametrize("pipeline", ["nlp", "trained"])
+@pytest.mark.parametrize("pipeline", ["nlp", "with_towers"])
 def test_teaching_a_type_leaves_the_others_scores_alone(request, pipeline):
     nlp = request.getfixturevalue(pipeline)
-    nlp = spacy.load(nlp / "model-final") if pipeline == "trained" else nlp
     old = classifier(nlp).labels
     before = cats(nlp, old)
     texts = [f"The {who} hired Kim and fired Lee." for who in ("bank", "firm", "group")]
@@ -127,21 +140,21 @@ def test_the_order_of_types_doesnt_matter(blank):
     assert cats(one, labels) == pytest.approx(cats(other, labels), abs=1e-3)
 
 
-def test_type_tokens_dont_see_each_other(trained):
-    towers = classifier(spacy.load(trained / "model-final")).model.towers
+def test_type_tokens_dont_see_each_other(with_towers):
+    towers = classifier(with_towers).model.towers
     states = [torch.randn(9, 96, generator=torch.Generator().manual_seed(0))]
     for attention in (Attention.READERS, Attention.SENTENCE):
-        many = towers(states, torch.tensor([[6, 5, 4, 3]]), attention)
-        one = towers(states, torch.tensor([[4]]), attention)
+        many = towers(states, torch.tensor([[2, 0, 1]]), attention)
+        one = towers(states, torch.tensor([[1]]), attention)
         assert torch.allclose(many.reading[0, 2], one.reading[0, 0], atol=1e-5)
         assert torch.allclose(many.prompt, one.prompt, atol=1e-5)
 
 
-def test_an_unchecked_text_is_no_negative_and_a_correction_is_followed(trained):
-    nlp = spacy.load(trained / "model-final")
+def test_an_unchecked_text_is_no_negative_and_a_correction_is_followed(with_towers):
+    nlp = with_towers
     text = "The school hired a hall for the party."
     assert nlp(text).cats["Hire"] > 0.5
-    spacy_icd.teach(nlp, [{"text": text, "events": [], "checked_types": ["Recall"]}])
+    spacy_icd.teach(nlp, [{"text": text, "events": [], "checked_types": ["Acquisition"]}])
     assert nlp(text).cats["Hire"] > 0.5
     spacy_icd.teach(nlp, [{"text": text, "events": [], "checked_types": ["Hire"]}])
     assert nlp(text).cats["Hire"] < 0.5
@@ -189,25 +202,8 @@ def test_a_prompt_without_a_mask_and_an_encoder_without_a_head_are_refused(blank
     with pytest.raises(ValueError, match=r"has \[MASK\] 0 times"):
         blank(components=ALONE, prompt="[SENTENCE] What happened?")
     with pytest.raises(ValueError, match="no masked-language head"):
-        spacy_icd.blank("en", headless, ALONE)
-    spacy_icd.blank("en", headless, ALONE, config={"event_classifier": {"prompt_weight": 0}})
-
-
-def test_the_default_workflow_goes_on_without_it_on_such_an_encoder(headless, tmp_path):
-    data = write_lines(tmp_path / "data" / "round-1.train.jsonl", sample(2)).parent
-    command = [
-        "rounds",
-        CONFIG,
-        data,
-        "-o",
-        tmp_path / "out",
-        "--lang",
-        "en",
-        "--encoder",
-        headless,
-    ]
-    assert "no masked-language head" in icd_error(*command, "--components", "event_classifier")
-    assert "without the event_classifier" in icd(*command, "--training.max_epochs", "1")
+        spacy_icd.blank("en", headless, ALONE, config={"event_classifier": {"prompt_weight": 0.3}})
+    spacy_icd.blank("en", headless, ALONE)
 
 
 def test_a_mixed_file_trains_it_and_gives_the_recommender_no_negatives(encoder, tmp_path):
