@@ -1,71 +1,129 @@
-"""The paper's baselines and ablations, each a set of config overrides, on a frozen encoder."""
+"""The ICD paper's method, baselines and ablations: `paper.cfg`, each with a few overrides."""
 
+import resource
+import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from .common import parser, predict, show, train
+from spacy.util import load_config
+from weasel.util import parse_config_overrides
+
+from spacy_icd.storage.checksums import digest
+from spacy_icd.training.configs import fill_config, round_config, train_round
+
+from .common import ROOT, parser, predict, show
 from .protocol import Episode, draw_episode, read_corpus
 
-RECOMMENDER, DISTILLATION = "components.trigger_recommender", "initialize.after_init.*.distil"
-HEADS = {f"{RECOMMENDER}.exemplars_in_rounds": False}
+ENCODER, RECOMMENDER = "components.icd_encoder", "components.trigger_recommender"
+DISTILLATION, REMEMBER = "initialize.after_init.*.distil", "training.before_to_disk.remember"
 NO_REPLAY = {f"{RECOMMENDER}.memory_size": 0}
 ALL_REPLAY = {f"{RECOMMENDER}.memory_size": 1_000_000}
 NO_CONTRAST = {f"{RECOMMENDER}.loss.contrast_weight": 0.0}
 NO_FEATURES = {f"{DISTILLATION}.feature_weight": 0.0}
 NO_DISTILLATION = NO_FEATURES | {f"{DISTILLATION}.prediction_weight": 0.0}
-REMEMBER = "training.before_to_disk.remember"
 
 
 class Method(NamedTuple):
     overrides: dict[str, Any]
-    shots: int = 5
-    # One round whose `paths.train` lists every file.
+    # One round on every file, with the steps of the first round and one later one.
     is_joint: bool = False
 
 
 METHODS = {
-    "default": Method({}),
-    "icd": Method(HEADS),
-    "joint": Method(HEADS | NO_CONTRAST, is_joint=True),
-    "replay-all": Method(HEADS | NO_CONTRAST | NO_DISTILLATION | ALL_REPLAY),
-    "fine-tune": Method(HEADS | NO_CONTRAST | NO_DISTILLATION | NO_REPLAY),
-    "lwf": Method(HEADS | NO_CONTRAST | NO_FEATURES | NO_REPLAY),
-    "kcn": Method(HEADS | NO_CONTRAST | {REMEMBER: ["representative"]}),
-    "no-replay": Method(HEADS | NO_REPLAY),
-    "random-replay": Method(HEADS | {REMEMBER: ["random"]}),
-    "no-contrast": Method(HEADS | NO_CONTRAST),
-    "no-distillation": Method(HEADS | NO_DISTILLATION),
-    "icd-1-shot": Method(HEADS, shots=1),
-    "icd-2-shot": Method(HEADS, shots=2),
+    "icd": Method({}),
+    "joint": Method(NO_CONTRAST, is_joint=True),
+    "replay-all": Method(NO_CONTRAST | NO_DISTILLATION | ALL_REPLAY),
+    "fine-tune": Method(NO_CONTRAST | NO_DISTILLATION | NO_REPLAY),
+    "lwf": Method(NO_CONTRAST | NO_FEATURES | NO_REPLAY),
+    "kcn": Method(NO_CONTRAST | {REMEMBER: ["representative"]}),
+    "no-replay": Method(NO_REPLAY),
+    "random-replay": Method({REMEMBER: ["random"]}),
+    "no-contrast": Method(NO_CONTRAST),
+    "no-distillation": Method(NO_DISTILLATION),
 }
 
 
+def schedule(options: Any, steps: int) -> dict[str, Any]:
+    """The paper's warm-up and decay, shortened to `steps`."""
+    return {
+        f"{ENCODER}.trainable_layers": options.layers,
+        f"{ENCODER}.precision": "bfloat16" if options.bfloat16 else "float32",
+        f"{RECOMMENDER}.memory_size": 2,
+        f"{RECOMMENDER}.words": {"@misc": "spacy_icd.default_words.v1"},
+        "paths.cache": options.cache and str(options.cache),
+        "training.max_steps": steps,
+        "training.eval_frequency": options.score_every,
+        "training.optimizer.learn_rate.warmup_steps": steps // 6,
+        "training.optimizer.learn_rate.total_steps": round(steps * 1.1),
+        "training.logger.logger.progress_bar": None,
+    }
+
+
 def run(
-    options: Any, episode: Episode, method: Method, seed: int, folder: Path
+    options: Any, episode: Episode, method: Method, overrides: dict[str, Any], folder: Path
 ) -> dict[str, float]:
-    episode.write(folder, ["train"])
-    files = [folder / f"round-{n}.train.jsonl" for n in range(1, len(episode.rounds) + 1)]
-    overrides = {"system.seed": seed, **method.overrides}
-    previous = None
-    for own in [files] if method.is_joint else [[file] for file in files]:
-        nlp = train(options, own, folder / "model", previous, overrides)
-        previous = folder / "model"
+    """Methods that would train the same first round share it, through `folder`."""
+    episode.write(folder, ["train", "dev"])
+    numbers = range(1, len(episode.rounds) + 1)
+
+    def train(rounds: Any, steps: int, output: Path, previous: Path | None) -> Any:
+        settings = schedule(options, steps) | overrides | method.overrides
+        config = fill_config(
+            ROOT / "configs/paper.cfg", options.lang, options.encoder, None, settings
+        )
+        files = [folder / f"round-{n}.train.jsonl" for n in rounds]
+        config = round_config(config, files, folder / f"round-{rounds[-1]}.dev.jsonl", previous)
+        if previous:
+            # A sourced component keeps the settings that it was saved with.
+            _resave(previous, settings)
+        return train_round(config, output, sys.stderr)
+
+    if method.is_joint:
+        nlp = train(numbers, options.first_steps + options.steps, folder / "model", None)
+    else:
+        felt = {key: method.overrides.get(key) for key in (*NO_CONTRAST, REMEMBER)}
+        previous = folder / f"first-{digest(felt)}"
+        if not previous.exists():
+            train([1], options.first_steps, previous, None)
+        for number in numbers[1:]:
+            nlp = None  # Frees the last round's weights.
+            nlp = train([number], options.steps, folder / "model", previous)
+            previous = folder / "model"
     return episode.score(predict(nlp, episode.open_test))
 
 
+def _resave(pipeline: Path, settings: dict[str, Any]) -> None:
+    own = {key: value for key, value in settings.items() if key.startswith(RECOMMENDER)}
+    load_config(pipeline / "config.cfg", own).to_disk(pipeline / "config.cfg", interpolate=False)
+
+
 def main() -> None:
-    arguments = parser(__doc__, seeds=range(2))
-    arguments.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    options = arguments.parse_args()
+    arguments = parser(f"{__doc__} Other options override the config.", seeds=[0])
+    arguments.add_argument("--methods", nargs="+", choices=METHODS, default=["icd"])
+    arguments.add_argument("--shots", type=int, default=5)
+    arguments.add_argument("--layers", type=int, default=12, help="how many top layers train")
+    arguments.add_argument("--first-steps", type=int, default=3_000, help="of the first round")
+    arguments.add_argument("--steps", type=int, default=3_000, help="of each later round")
+    arguments.add_argument("--score-every", type=int, default=50, help="steps between dev scores")
+    arguments.add_argument("--keep", type=Path, help="a folder to leave the pipelines in")
+    options, settings = arguments.parse_known_args()
     corpus = read_corpus(options.corpus)
-    with TemporaryDirectory() as folder:
-        options.cache = options.cache or Path(folder) / "cache.sqlite"
-        for name in options.methods:
-            method = METHODS[name]
-            episodes = {seed: draw_episode(corpus, seed, method.shots) for seed in options.seeds}
-            runs = [run(options, one, method, seed, Path(folder)) for seed, one in episodes.items()]
-            show(name, runs)
+    runs: dict[str, list[dict[str, float]]] = {name: [] for name in options.methods}
+    for seed in options.seeds:
+        episode = draw_episode(corpus, seed, options.shots)
+        overrides = {"system.seed": seed, **parse_config_overrides(settings)}
+        with TemporaryDirectory() as scratch:
+            folder = (options.keep or Path(scratch)) / f"seed-{seed}"
+            for name, own in runs.items():
+                start = time.process_time()
+                own.append(run(options, episode, METHODS[name], overrides, folder))
+                own[-1]["cpu_minutes"] = (time.process_time() - start) / 60
+                own[-1]["gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+                show(f"{name}, seed {seed}", own[-1:])
+    for name, own in runs.items():
+        show(name, own)
 
 
 if __name__ == "__main__":

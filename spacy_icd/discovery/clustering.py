@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, kmeans_plusplus
 from sklearn.decomposition import PCA
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import euclidean_distances, pairwise_distances_argmin, silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
@@ -42,11 +42,24 @@ def hierarchical(points: np.ndarray, size: int) -> np.ndarray:
     return AgglomerativeClustering(size).fit_predict(points)
 
 
+def som(points: np.ndarray, size: int) -> np.ndarray:
+    """A self-organising map with a node for each group, trained in batches."""
+    side = int(np.ceil(size**0.5))
+    distances = euclidean_distances(np.transpose(np.divmod(np.arange(size), side)), squared=True)
+    nodes, _ = kmeans_plusplus(points, size, random_state=0)
+    for radius in np.geomspace(0.5, 0.1, 30):
+        # Each point draws its nearest node, and that node's neighbours on the grid less.
+        pulls = np.exp(-distances / (2 * radius**2))[pairwise_distances_argmin(points, nodes)]
+        nodes = pulls.T @ points / pulls.sum(0).clip(min=1e-300)[:, None]
+    return pairwise_distances_argmin(points, nodes)
+
+
 METHODS: dict[str, Method | None] = {
     "gmm": gmm,
     "kmeans": kmeans,
     "hierarchical": hierarchical,
     "dbscan": None,
+    "som": som,
     # Average linkage peels off single texts, so it can't be asked for a number of groups.
     "linkage": hierarchical,
 }

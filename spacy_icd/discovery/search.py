@@ -73,7 +73,8 @@ def discover(
     Args:
         nlp: A pipeline with a trigger recommender or a novelty detector.
         texts: Strings or records.
-        method: `linkage`, `gmm`, `kmeans`, `dbscan` or `hierarchical`; by default, the detector's.
+        method: `linkage`, `gmm`, `kmeans`, `dbscan`, `hierarchical` or `som`; by default, the
+            detector's.
         n_clusters: The number of clusters, if you know it.
         min_size: Smaller groups stay strays.
         everything: Cluster all texts, whatever their verdict.

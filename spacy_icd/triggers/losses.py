@@ -55,11 +55,11 @@ def focal(logits: Tensor, weights: Tensor, gamma: float) -> Tensor:
 
 
 def cross_entropy(logits: Tensor, soft: Tensor, trusted: Tensor, unchecked_weight: float) -> Tensor:
-    """A trigger's types share its label. Types that nobody looked for are barely competed with."""
+    """The label is one-hot, or shared by a span's types. Unchecked types are barely rivals."""
     is_trigger = soft.any(1, keepdim=True)
     rivalry = torch.cat([torch.ones_like(is_trigger), trusted], 1).float()
     log_probabilities = (logits + rivalry.clamp(min=unchecked_weight).log()).log_softmax(1)
-    shares = soft / soft.sum(1, keepdim=True).clamp(min=1e-6) * soft.amax(1, keepdim=True)
+    shares = soft / soft.sum(1, keepdim=True).clamp(min=1e-6)
     wanted = torch.cat([~is_trigger, shares], 1)
     return -log_probabilities.where(wanted > 0, 0).mul(wanted).sum()
 
