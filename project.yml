@@ -86,9 +86,9 @@ commands:
     no_skip: true
     script:
       - >-
-        python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
-        --lang '${vars.lang}' --encoder '${vars.encoder}' --components '${vars.components}'
-        --base '${vars.base}' --gpu-id '${vars.gpu_id}' --${vars.existing} ${vars.settings}
+        python -m spacy icd rounds "${vars.config}" "${vars.data}" --output "${vars.output}"
+        --lang "${vars.lang}" --encoder "${vars.encoder}" --components "${vars.components}"
+        --base "${vars.base}" --gpu-id "${vars.gpu_id}" --${vars.existing} ${vars.settings}
 
   - name: "table"
     help: "Write the events of some articles as a table, and show its first rows"
@@ -103,21 +103,21 @@ commands:
     no_skip: true
     script:
       - >-
-        python -m spacy icd classifier '${vars.classifier_config}' '${vars.data}'
-        --output '${vars.output}/classifier' --lang '${vars.lang}' --encoder '${vars.encoder}'
-        --gpu-id '${vars.gpu_id}' --${vars.existing} ${vars.settings}
+        python -m spacy icd classifier "${vars.classifier_config}" "${vars.data}"
+        --output "${vars.output}/classifier" --lang "${vars.lang}" --encoder "${vars.encoder}"
+        --gpu-id "${vars.gpu_id}" --${vars.existing} ${vars.settings}
 
   - name: "discover"
     help: "Propose new types in unlabelled text"
     no_skip: true
     script:
       - &train_if_missing >-
-        python -m spacy icd rounds '${vars.config}' '${vars.data}' --output '${vars.output}'
-        --lang '${vars.lang}' --encoder '${vars.encoder}' --unless '${vars.pipeline}'
+        python -m spacy icd rounds "${vars.config}" "${vars.data}" --output "${vars.output}"
+        --lang "${vars.lang}" --encoder "${vars.encoder}" --unless "${vars.pipeline}"
         --${vars.existing}
       - >-
-        python -m spacy icd discover '${vars.pipeline}' '${vars.texts}'
-        --output '${vars.output}/discovery'
+        python -m spacy icd discover "${vars.pipeline}" "${vars.texts}"
+        --output "${vars.output}/discovery"
         --${vars.existing}
 
   - name: "review"
@@ -126,8 +126,8 @@ commands:
     script:
       - *train_if_missing
       - >-
-        python -m spacy icd review '${vars.workspace}' --pipeline '${vars.pipeline}'
-        --add '${vars.texts}' --port '${vars.port}'
+        python -m spacy icd review "${vars.workspace}" --pipeline "${vars.pipeline}"
+        --add "${vars.texts}" --port "${vars.port}"
 
   - name: "optimize"
     help: "Make a faster pipeline; package it with --vars.pipeline OUTPUT/model-optimized"
@@ -135,8 +135,8 @@ commands:
     script:
       - *train_if_missing
       - >-
-        python -m spacy icd optimize '${vars.pipeline}' '${vars.labelled}'
-        --output '${vars.output}/model-optimized' --max-drop '${vars.max_drop}'
+        python -m spacy icd optimize "${vars.pipeline}" "${vars.labelled}"
+        --output "${vars.output}/model-optimized" --max-drop "${vars.max_drop}"
         --${vars.existing}
 
   - name: "package"
@@ -144,6 +144,6 @@ commands:
     no_skip: true
     script:
       - >-
-        python -m spacy icd package '${vars.pipeline}' --output '${vars.packages}'
-        --name '${vars.name}' --version '${vars.version}' --plugin .
+        python -m spacy icd package "${vars.pipeline}" --output "${vars.packages}"
+        --name "${vars.name}" --version "${vars.version}" --plugin .
         --${vars.existing}

@@ -6,9 +6,15 @@ spaCy imports this for each of its own commands, so ours import their work only 
 from spacy.cli import app as spacy_app
 from typer import Typer
 
-from . import data, learn, predict, review, serve, use
+from . import data, learn, predict, project, review, serve, use
 
-app = Typer(name="icd", help="Find events, and learn new types of them.", no_args_is_help=True)
+project.note_typed_version()
+app = Typer(
+    name="icd",
+    cls=project.Unquoting,
+    help="Find events, and learn new types of them.",
+    no_args_is_help=True,
+)
 app.command()(data.init)
 app.command()(data.convert)
 app.command()(learn.teach)

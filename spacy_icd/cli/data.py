@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -16,14 +15,23 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty fo
     """Make a project folder of your own, with the workflows, the configs and the sample."""
     from ..storage.atomic import replacing
 
+    # A wheel has them inside the package, and a checkout beside it.
+    package = Path(__file__).parent.parent
+    source = (
+        package / "project" if (package / "project" / "project.yml").exists() else package.parent
+    )
     with plain_errors():
         if folder.is_file() or any(folder.glob("[!.]*")):
             raise ValueError(f"{folder} is not empty. Name a new folder.")
         # It may be the shell's own folder, so its parts are put in place and not itself.
         with ExitStack() as drafts:
-            for part in (Path(__file__).parent.parent / "project").iterdir():
-                copy: Callable = shutil.copytree if part.is_dir() else shutil.copy
-                copy(part, drafts.enter_context(replacing(folder / part.name)))
+            configs, assets, file = (
+                drafts.enter_context(replacing(folder / name))
+                for name in ("configs", "assets", "project.yml")
+            )
+            shutil.copytree(source / "configs", configs)
+            shutil.copytree(source / "assets" / "sample", assets / "sample")
+            shutil.copy(source / "project.yml", file)
     print(f"Made the project. Try: spacy project run incremental {shlex.quote(str(folder))}")
 
 

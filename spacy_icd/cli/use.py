@@ -18,6 +18,7 @@ from .common import (
     use_gpu,
     with_reading,
 )
+from .project import as_typed
 
 
 @with_reading
@@ -64,7 +65,7 @@ def discover(
     source: Texts,
     output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
     method: Annotated[
-        str | None, Option(help="linkage, gmm, kmeans, dbscan or hierarchical.")
+        str | None, Option(help="linkage, gmm, kmeans, dbscan, hierarchical or som.")
     ] = None,
     clusters: Annotated[int | None, Option(min=1, help="Their number, if you know it.")] = None,
     min_size: Annotated[int, Option(min=2, help="A cluster's fewest texts.")] = MIN_CLUSTER_SIZE,
@@ -134,7 +135,7 @@ def package(
     pipeline: Pipeline,
     output: Annotated[Path, Option("--output", "-o", help="The folder for the wheel.")],
     name: Annotated[str, Option(help="The package is called LANG_NAME.")],
-    version: Annotated[str, Option()],
+    version: Annotated[str, Option(callback=as_typed)],
     with_examples: Annotated[
         bool, Option("--with-examples", help="Include all the examples, with their texts.")
     ] = False,

@@ -79,8 +79,16 @@ def build_plugin_wheel(source: Path, output: Path, overwrite: bool = False) -> P
         return None
     # In a copy, so that nothing is left in the checkout, and nothing stale from it gets in.
     with TemporaryDirectory() as scratch:
-        shutil.copytree(source / "spacy_icd", Path(scratch) / "spacy_icd")
-        for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        for name in ("spacy_icd", "configs", "assets/sample"):
+            shutil.copytree(source / name, Path(scratch) / name)
+        for name in (
+            "setup.py",
+            "setup.cfg",
+            "pyproject.toml",
+            "project.yml",
+            "README.md",
+            "LICENSE",
+        ):
             shutil.copy(source / name, scratch)
         return _build(Path(scratch), output, overwrite)
 
