@@ -5,7 +5,7 @@ import time
 from spacy.language import Language
 
 import spacy_icd
-from spacy_icd.components.names import COMPONENTS
+from spacy_icd.components.names import CLASSIFIER, RECOMMENDER
 from spacy_icd.data.records import Record
 
 from .classifier import types_only
@@ -34,7 +34,7 @@ def both(nlp: Language, episode: Episode) -> dict[str, float]:
 
 
 def taught(options: object, episode: Episode) -> dict[str, dict[str, float]]:
-    alone, joint = blank(options, "event_classifier"), blank(options, *COMPONENTS[:2])
+    alone, joint = blank(options, "event_classifier"), blank(options, RECOMMENDER, CLASSIFIER)
     for one in episode.rounds:
         start = time.perf_counter()
         spacy_icd.teach(alone, types_only(one.train, one.types))

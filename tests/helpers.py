@@ -65,6 +65,9 @@ def results(docs):
             continue
         for span, score in zip(group, group.attrs["scores"], strict=True):
             found[number, "event", span.start, span.end, span.label_] = score
+        for event in doc._.events:
+            for role, span, score in event.arguments:
+                found[number, "argument", event.span.start, event.type, role, span.text] = score
         for best, *_ in doc._.suggestions:
             found[number, "suggestion", best.span.start, best.span.end, best.label] = best.score
     return found

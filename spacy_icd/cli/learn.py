@@ -38,12 +38,16 @@ def teach(
             metavar="OLD=NEW", help="Rename or merge a type first; OLD= removes it. Repeatable."
         ),
     ] = None,
+    relabel_role: Annotated[
+        list[str] | None,
+        Option(metavar="TYPE:OLD=NEW", help="The same for a role of a type. Repeatable."),
+    ] = None,
     encoder: Encoder = None,
     components: Components = None,
     overwrite: Overwrite = False,
     gpu_id: Gpu = -1,
 ) -> None:
-    """Add definitions or examples, take them back, or change types."""
+    """Add definitions or examples, take them back, or change types and roles."""
     from .. import pipelines
     from ..data.formats import read_definitions
     from ..storage.outputs import guarded
@@ -51,10 +55,11 @@ def teach(
 
     with plain_errors(), guarded(output, None, overwrite, updates=pipeline):
         use_gpu(gpu_id)
-        if data is None and (forget or not (definitions or relabel or encoder or components)):
+        has_task = any((definitions, relabel, relabel_role, encoder, components))
+        if data is None and (forget or not has_task):
             raise ValueError(
-                "there is nothing to do. Give examples, --definitions, --relabel, --components "
-                "or --encoder."
+                "there is nothing to do. Give examples, --definitions, --relabel, --relabel-role, "
+                "--components or --encoder."
             )
         changes = dict(map(_change, relabel or ()))
         records = reading.records(data) if data else None
@@ -66,8 +71,9 @@ def teach(
                     f"{file} is inside a part of the pipeline, and would be lost. Move it."
                 )
         nlp = pipelines.load_to_teach(pipeline, encoder, split_names(components))
-        if changes:
-            print(teaching.relabel(nlp, changes))
+        roles = _role_changes(relabel_role or [], pipelines.known_types(nlp))
+        if changes or roles:
+            print(teaching.relabel(nlp, changes, roles=roles))
         if forget:
             print(teaching.forget(nlp, records or ()))
             records = None
@@ -149,3 +155,18 @@ def _change(option: str) -> tuple[str, str | None]:
     if not sign:
         raise ValueError(f"--relabel {option}: write OLD=NEW, or OLD= to remove the type.")
     return old, new or None
+
+
+def _role_changes(options: list[str], types: list[str]) -> dict[str, dict[str, str | None]]:
+    changes: dict[str, dict[str, str | None]] = {}
+    for option in options:
+        # Types and roles may have colons of their own.
+        name = max((name for name in types if option.startswith(f"{name}:")), key=len, default="")
+        old, sign, new = option.removeprefix(f"{name}:").partition("=")
+        if not (name and sign):
+            raise ValueError(
+                f"--relabel-role {option}: write TYPE:OLD=NEW, or TYPE:OLD= to remove the role. "
+                f"The types are {types}."
+            )
+        changes.setdefault(name, {})[old] = new or None
+    return changes

@@ -95,6 +95,11 @@ class Component(Stored, Pipe):
         """The types that rest on examples which the store doesn't have."""
         return []
 
+    @property
+    def roles(self) -> Mapping[str, Sequence[str]]:
+        """The roles that it fills, by type."""
+        return {}
+
     def assess(self, labels: Sequence[str], reader: Reader) -> dict[str, Assessment]:
         return {}
 

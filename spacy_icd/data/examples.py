@@ -3,10 +3,36 @@
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from .records import Record, Trigger, triggers_of
 from .types import Renaming
-from .versions import DETAILS, Event, Source, Version, distinct, make_record, place_of, shared
+from .versions import (
+    DETAILS,
+    Event,
+    Source,
+    Version,
+    distinct,
+    has_arguments,
+    make_record,
+    place_of,
+    shared,
+)
+
+
+class Filler(NamedTuple):
+    """A span in a role."""
+
+    start: int
+    end: int
+    role: str
+
+
+class Arguments(NamedTuple):
+    """A trigger's fillers, and the batch that last gave them."""
+
+    fillers: tuple[Filler, ...]
+    batch: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +87,20 @@ class Example:
         return frozenset(event["type"] for event in self.events)
 
     @cached_property
+    def arguments(self) -> dict[Trigger, Arguments]:
+        """For the triggers whose arguments were looked for. Events that share one are joined."""
+        found: dict[Trigger, set[Filler]] = {}
+        for event in filter(has_arguments, self.events):
+            fillers = (Filler(a["start"], a["end"], a["role"]) for a in event["arguments"])
+            found.setdefault(Trigger(*place_of(event)), set()).update(fillers)
+        batches = {
+            place_of(event): version.place[0]
+            for version in self.versions
+            for event in filter(has_arguments, version.events)
+        }
+        return {mark: Arguments(tuple(sorted(own)), batches[mark]) for mark, own in found.items()}
+
+    @cached_property
     def named(self) -> frozenset[str]:
         """The types that it marks or rejects."""
         return self.types.union(trigger.type for trigger in self.rejected)
@@ -94,12 +134,16 @@ class Example:
             or trigger.type in self.ruled_out.get(trigger[:2], ())
         )
 
-    def with_version(self, new: Version) -> Example:
-        """The same labels count once, as the newest version, checked for all they ever were."""
+    def with_version(self, new: Version, last_role: int = 0) -> Example:
+        """The same labels count once, as the newest version, checked for all they ever were.
+
+        `last_role` is the batch that last added a role to its types. Repeating older arguments
+        says that they lack that role.
+        """
         twin = next((old for old in self.versions if _is_repeat(new, old)), None)
         if twin is None:
             return self._overruled_by(new)
-        is_promoted = twin.source == Source.ROUND != new.source
+        is_promoted = twin.source == Source.ROUND != new.source or twin.place[0] < last_role
         if twin is self.versions[-1] and twin.looked_for >= new.looked_for and not is_promoted:
             return self
         merged = replace(new, looked_for=shared(twin.looked_for | new.looked_for))
@@ -168,9 +212,7 @@ def relabelled(
 
     result = []
     for version in versions:
-        events = distinct(
-            event | {"type": new} for event in version.events if (new := renaming(event["type"]))
-        )
+        events = distinct(filter(None, map(renaming.event, version.events)))
         changed = replace(
             version,
             events=events,

@@ -10,7 +10,7 @@ from uuid import uuid4
 from .examples import Example, relabelled
 from .records import Record
 from .types import Renaming
-from .versions import Source, Version, interpret
+from .versions import Source, Version, has_arguments, interpret
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +45,35 @@ class Store:
     def trigger_counts(self) -> Counter[str]:
         return Counter(trigger.type for example in self for trigger in example.triggers)
 
+    @cached_property
+    def roles(self) -> dict[str, dict[str, int]]:
+        """Each type's roles that have a filler, with the batch that first named each.
+
+        Arguments that were given before that batch say nothing of the role: nobody looked for it.
+        """
+        filled = {
+            (trigger.type, filler.role)
+            for example in self
+            for trigger, arguments in example.arguments.items()
+            for filler in arguments.fillers
+        }
+        roles: dict[str, dict[str, int]] = {}
+        for (name, role), batch in _first_batches(self._versions).items():
+            if (name, role) in filled:
+                roles.setdefault(name, {})[role] = batch
+        return roles
+
     @property
     def types(self) -> list[str]:
         return list(dict.fromkeys([*self.by_type, *self.definitions]))
 
     @property
     def n_versions(self) -> int:
-        return sum(len(example.versions) for example in self)
+        return len(self._versions)
+
+    @property
+    def _versions(self) -> list[Version]:
+        return [version for example in self for version in example.versions]
 
     @property
     def next_batch(self) -> int:
@@ -69,9 +91,14 @@ class Store:
 
     def with_versions(self, versions: Iterable[Version]) -> Store:
         changed: dict[str, Example] = {}
+        versions = list(versions)
+        first_batches = _first_batches([*self._versions, *versions])
+        last_roles = {name: batch for (name, _), batch in first_batches.items()}
         for version in versions:
             earlier = changed.get(version.text) or self.examples.get(version.text) or Example.of(())
-            changed[version.text] = earlier.with_version(version)
+            types = (event["type"] for event in filter(has_arguments, version.events))
+            last_role = max((last_roles.get(name, 0) for name in types), default=0)
+            changed[version.text] = earlier.with_version(version, last_role)
         return self._with_examples(changed)
 
     def with_histories(self, histories: Mapping[str, Iterable[Version]]) -> Store:
@@ -98,7 +125,7 @@ class Store:
 
     def relabelled(self, renaming: Renaming, known: Iterable[str]) -> Store:
         """Under the new names. `known` has the pipeline's types under their old ones."""
-        known = list(known)
+        known, concerned = list(known), renaming.concerned.union(renaming.roles)
 
         def renamed(versions: Sequence[Version]) -> list[Version]:
             return [new for new in relabelled(versions, renaming, known) if not new.says_nothing]
@@ -106,7 +133,7 @@ class Store:
         histories = {
             example.text: renamed(example.versions)
             for example in self
-            if any(_mentions(version, renaming.concerned) for version in example.versions)
+            if any(_mentions(version, concerned) for version in example.versions)
         }
         definitions = renaming.definitions(self.definitions)
         excerpts = tuple(new for old in self.excerpts for new in renamed([old]) if new.events)
@@ -159,6 +186,16 @@ def is_forgotten(version: Version, record: Record) -> bool:
     """Whether forgetting the record takes this version of its text back."""
     has_labels = record.is_labelled or record.rejected
     return not has_labels or version.has_marks(record.get("events", ()), record.rejected)
+
+
+def _first_batches(versions: Iterable[Version]) -> dict[tuple[str, str], int]:
+    """By type and role, the earliest first."""
+    first: dict[tuple[str, str], int] = {}
+    for version in sorted(versions, key=lambda version: version.place):
+        for event in filter(has_arguments, version.events):
+            for argument in event["arguments"]:
+                first.setdefault((event["type"], argument["role"]), version.place[0])
+    return first
 
 
 def _mentions(version: Version, names: Collection[str]) -> bool:

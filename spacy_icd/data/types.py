@@ -1,4 +1,4 @@
-"""The names of event types: which are allowed, and what renaming does to them."""
+"""The names of event types and roles: which are allowed, and what renaming does to them."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -6,27 +6,55 @@ from functools import cached_property
 from typing import Any
 
 from .records import Record, type_name
+from .validation import role_name
 
-MAX_TYPES, MAX_DEFINITION = 5_000, 10_000
+MAX_TYPES, MAX_ROLES, MAX_DEFINITION = 5_000, 100, 10_000
 _HIERARCHY = re.compile("[:./]|(?<=[\u4e00-\u9fff])-")
 _WORD_BREAK = re.compile("[_ -]+|(?<=[a-z])(?=[A-Z])")
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
 class Renaming:
-    """Types that get one name are merged, and those that get None are removed."""
+    """Types that get one name are merged, and those that get None are removed.
 
-    def __init__(self, changes: Mapping[str, str | None] | None = None) -> None:
+    So are the `roles` of each type, which goes by its old name there.
+    """
+
+    def __init__(
+        self,
+        changes: Mapping[str, str | None] | None = None,
+        roles: Mapping[str, Mapping[str, str | None]] | None = None,
+    ) -> None:
         checked = {
             old: new if new is None else type_name(new) for old, new in (changes or {}).items()
         }
         self.changes = {old: new for old, new in checked.items() if new != old}
+        self.roles = {
+            name: {old: new if new is None else role_name(new) for old, new in own.items()}
+            for name, own in (roles or {}).items()
+        }
 
     def __call__(self, name: str) -> str | None:
         return self.changes.get(name, name)
 
+    def role(self, name: str, role: str) -> str | None:
+        return self.roles.get(name, {}).get(role, role)
+
+    def event(self, event: dict[str, Any]) -> dict[str, Any] | None:
+        """Under the new names, unless its type is removed."""
+        if (name := self(old := event["type"])) is None:
+            return None
+        if old in self.roles and "arguments" in event:
+            arguments = {
+                (role, argument["start"], argument["end"]): argument | {"role": role}
+                for argument in event["arguments"]
+                if (role := self.role(old, argument["role"]))
+            }
+            event = event | {"arguments": list(arguments.values())}
+        return event | {"type": name}
+
     def __bool__(self) -> bool:
-        return bool(self.changes)
+        return bool(self.changes or self.roles)
 
     @cached_property
     def concerned(self) -> frozenset[str]:
@@ -48,10 +76,26 @@ class Renaming:
 
     def check(self, known: Sequence[str]) -> None:
         """Refuse unknown types, and new names that would be mistaken for others."""
-        if unknown := [name for name in self.changes if name not in known]:
+        if unknown := [name for name in (*self.changes, *self.roles) if name not in known]:
             raise ValueError(f"the pipeline doesn't know {unknown}. Its types are {list(known)}.")
         names = self.groups(known)
         check_names([("relabel", names)], [name for name in known if name in names])
+
+    def check_roles(self, known: Mapping[str, Collection[str]]) -> None:
+        """The same for roles. `known` has each type's."""
+        for name, changes in self.roles.items():
+            if unknown := [role for role in changes if role not in known.get(name, ())]:
+                raise ValueError(
+                    f"the type {name!r} has no roles {unknown}. "
+                    f"Its roles are {list(known.get(name, ()))}."
+                )
+        renamed = (
+            ("relabel", new, new_role)
+            for name, roles in known.items()
+            for role in roles
+            if (new := self(name)) and (new_role := self.role(name, role))
+        )
+        _check_role_names(renamed, {})
 
 
 def name_words(label: str) -> str:
@@ -105,6 +149,35 @@ def check_names(mentions: Iterable[tuple[str, Iterable[str]]], known: Collection
             raise ValueError(
                 f"{origin}: there are over {MAX_TYPES:,} types. "
                 'Check that "type" holds the event\'s type and not an identifier.'
+            )
+
+
+def check_roles(records: Iterable[Record], known: Mapping[str, Collection[str]]) -> None:
+    """Refuse a new role that is another in different spelling, and roles past the limit."""
+    mentions = (
+        (record.origin, event["type"], argument["role"])
+        for record in records
+        for event in record.get("events", ())
+        for argument in event.get("arguments", ())
+    )
+    _check_role_names(mentions, known)
+
+
+def _check_role_names(
+    mentions: Iterable[tuple[str, str, str]], known: Mapping[str, Collection[str]]
+) -> None:
+    spellings = {name: {_spelling(role): role for role in own} for name, own in known.items()}
+    for origin, name, role in mentions:
+        own = spellings.setdefault(name, {})
+        if (other := own.setdefault(_spelling(role), role)) != role:
+            raise ValueError(
+                f"{origin}: the role {role!r} of {name} differs from {other!r} only in letter case "
+                "or spacing. Spell them alike, or name them differently."
+            )
+        if len(own) > MAX_ROLES:
+            raise ValueError(
+                f"{origin}: {name} has over {MAX_ROLES} roles. "
+                'Check that "role" holds the argument\'s role and not its words.'
             )
 
 

@@ -27,6 +27,10 @@ def type_name(value: Any) -> str:
     return _name(value, 'an event type must be a name such as "Hire"')
 
 
+def role_name(value: Any) -> str:
+    return _name(value, 'a role must be a name such as "employer"')
+
+
 def whole(value: Any) -> int:
     """An offset as an integer, however it was typed."""
     if (number := _integer(value)) is None:
@@ -111,7 +115,7 @@ def _checked_argument(data: Any, text: str) -> dict[str, Any]:
     argument = _object(data, ARGUMENT_KEYS, '{"role": "employer", "text": "Acme"}')
     if "role" not in argument:
         raise Refusal(f'an argument has no "role" (keys: {list(argument)}). Add its role.')
-    role = _name(argument["role"], 'a role must be a name such as "employer"')
+    role = role_name(argument["role"])
     if not (span := _span(argument, "text", "argument", text)):
         raise Refusal(f'the argument {role!r} has no span. Give its "text", or its offsets.')
     others = {key: value for key, value in argument.items() if key not in ARGUMENT_KEYS}

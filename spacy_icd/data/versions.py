@@ -142,6 +142,11 @@ def place_of(event: Event) -> tuple[Any, Any, str]:
     return event.get("start"), event.get("end"), event["type"]
 
 
+def has_arguments(event: Event) -> bool:
+    """Whether someone looked for the arguments of its trigger, even if they found none."""
+    return "arguments" in event and "start" in event
+
+
 def distinct(events: Iterable[Event]) -> tuple[Event, ...]:
     """Two events may share a trigger and a type, if their details differ."""
     by_place: dict[Any, list[Event]] = {}

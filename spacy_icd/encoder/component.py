@@ -141,6 +141,16 @@ class Encoder(Stored):
     def _normaliser(self) -> Normaliser:
         return Normaliser(self.model.tokenizer.get_vocab())
 
+    def is_frozen_as(self, means: Tensor, depth: int) -> bool:
+        """Whether it stays as it is, has this depth, and the layers read have these means."""
+        own = self.network.moments[:, 0]
+        return (
+            not self.trainable_layers
+            and self.network.layers.depth >= depth
+            and own.shape == means.shape
+            and bool((own - means).norm() < 0.01 * own.norm())
+        )
+
     def encode(self, passages: Sequence[Span]) -> Tensor:
         """A vector for each token of the passages, in order. Each sentence is read alone.
 

@@ -9,7 +9,7 @@ from spacy.language import Language
 
 from ..components.base import LEARNING, Component, components_of, learn
 from ..components.examples import Examples, ExamplesPipe, pipes_of
-from ..components.names import CLASSIFIER, COMPONENTS, ENCODER, RECOMMENDER
+from ..components.names import CLASSIFIER, COMPONENTS, DEFAULT_COMPONENTS, ENCODER
 from ..text.tokenizing import split_off_markup
 from .finding import find_pipe, names_by_factory
 
@@ -17,7 +17,7 @@ from .finding import find_pipe, names_by_factory
 def blank(
     lang: str,
     encoder: str | Path | None = None,
-    components: Sequence[str] = (RECOMMENDER,),
+    components: Sequence[str] = DEFAULT_COMPONENTS,
     *,
     config: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Language:
@@ -53,7 +53,7 @@ def add_to(
     Args:
         nlp: Any spaCy pipeline. Its other components stay as they are.
         encoder: A Hugging Face name or folder; by default, the pipeline's or the language's.
-        components: Factory names; by default, the trigger recommender.
+        components: Factory names; by default, as for `blank`.
         config: Settings by factory name, for the pipes that are added.
 
     Returns:
@@ -68,7 +68,7 @@ def add_to(
         settings.setdefault(ENCODER, {})["model"] = {"name": str(encoder)}
     is_moving = ENCODER in names_by_factory(nlp) and ENCODER in settings
     if components is None and not is_moving:
-        components = (RECOMMENDER,)
+        components = DEFAULT_COMPONENTS
     if components is not None:
         check_components(components)
     with LEARNING:

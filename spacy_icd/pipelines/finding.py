@@ -43,3 +43,13 @@ def known_types(nlp: Language) -> list[str]:
 def needs_triggers(factories: Collection[str]) -> bool:
     """Whether an event that has only a type is of no use to these components."""
     return RECOMMENDER in factories and CLASSIFIER not in factories
+
+
+def known_roles(nlp: Language) -> dict[str, list[str]]:
+    """Each type's roles: those of the examples, and those that a component has inherited."""
+    found: dict[str, list[str]] = {}
+    for component in our_components(nlp).values():
+        for roles in (component.roles, component.examples.store.roles):
+            for name, own in roles.items():
+                found[name] = list(dict.fromkeys([*found.get(name, ()), *own]))
+    return found

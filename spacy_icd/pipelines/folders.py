@@ -8,7 +8,7 @@ from spacy.language import Language
 
 from ..components.base import Component
 from ..components.examples import ExamplesPipe, pipes_of
-from ..components.names import COMPONENTS, RECOMMENDER
+from ..components.names import COMPONENTS, DEFAULT_COMPONENTS
 from ..storage.atomic import replacing, restore
 from ..storage.outputs import mark
 from ..text.vocabulary import with_strings
@@ -42,12 +42,12 @@ def load(name: str | Path) -> Language:
 def load_to_teach(
     name: str | Path, encoder: str | None = None, components: Sequence[str] | None = None
 ) -> Language:
-    """With any `components` that it lacks, or with a recommender if it has none of ours."""
+    """With any `components` that it lacks, or with the default ones if it has none of ours."""
     if str(name).startswith(_BLANK):
-        return blank(str(name).removeprefix(_BLANK), encoder, components or (RECOMMENDER,))
+        return blank(str(name).removeprefix(_BLANK), encoder, components or DEFAULT_COMPONENTS)
     nlp = load(name)
     present = [factory for factory in COMPONENTS if factory in names_by_factory(nlp)]
-    return add_to(nlp, encoder or None, components or present or (RECOMMENDER,))
+    return add_to(nlp, encoder or None, components or present or DEFAULT_COMPONENTS)
 
 
 def save(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from spacy.language import Language
 
+from ..components.names import ARGUMENTS, RECOMMENDER
 from ..components.reader import Reader
 from ..data.records import Record
 from ..pipelines import needs_triggers, our_components
@@ -12,7 +13,14 @@ from ..pipelines import needs_triggers, our_components
 def audit(nlp: Language, records: Sequence[Record], reader: Reader) -> list[str]:
     components = our_components(nlp)
     own = (note for component in components.values() for note in component.audit(records, reader))
-    return [*own, *audit_records(records, needs_triggers(components))]
+    notes = [*own, *audit_records(records, needs_triggers(components))]
+    argued = (r for r in records for event in r.get("events", ()) if event.get("arguments"))
+    if RECOMMENDER in components and ARGUMENTS not in components and (first := next(argued, None)):
+        notes.append(
+            f"{first.origin}: arguments are kept, but the pipeline has no {ARGUMENTS} to learn "
+            f"them. Add it with spacy_icd.add_to(nlp), or with --components {ARGUMENTS}."
+        )
+    return notes
 
 
 def audit_records(records: Sequence[Record], needs_triggers: bool) -> Iterator[str]:

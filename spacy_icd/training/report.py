@@ -1,5 +1,6 @@
 """What a call to teach, forget or relabel changed, and what to do next."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -22,6 +23,8 @@ class TypeReport:
     texts: int | None = None
     # Empty if the type was declared by its name alone, and None if it never was.
     definition: str | None = None
+    # The roles that the pipeline fills, each with the number of its fillers in the examples.
+    roles: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class Report:
             if report.needs_more:
                 facts.append("needs more examples, with other trigger words")
             yield f"  {name}: {'; '.join(facts)}"
+            if report.roles:
+                yield f"    roles: {', '.join(f'{role} ({n})' for role, n in report.roles.items())}"
         if self.overruled:
             yield "Accepted events that these examples overrule (mark them if they were right):"
             yield from (f"  {note}" for note in self.overruled[:_PRINTED_OVERRULED])
@@ -93,7 +98,15 @@ def describe_types(
         texts = len(reader.examples.store.by_type.get(label, ())) if triggers is None else None
         needs_more = (triggers or texts or 0) < ENOUGH_EXAMPLES or is_weak
         definition = reader.examples.store.definitions.get(label)
+        fillers = Counter(
+            filler.role
+            for example in reader.examples.store.by_type.get(label, ())
+            for trigger, arguments in example.arguments.items()
+            if trigger.type == label
+            for filler in arguments.fillers
+        )
+        roles = {role: fillers[role] for own in components for role in own.roles.get(label, ())}
         reports[label] = TypeReport(
-            triggers or 0, None, confused_with, needs_more, texts, definition
+            triggers or 0, None, confused_with, needs_more, texts, definition, roles
         )
     return reports

@@ -1,4 +1,4 @@
-"""Change a loaded pipeline in seconds: teach examples, take them back, and change types."""
+"""Change a loaded pipeline in seconds: teach examples, take them back, and change names."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,9 +13,9 @@ from ..data.changes import Change
 from ..data.labels import infer_checked, require_labels
 from ..data.records import event_types, parse_records
 from ..data.store import Store, is_forgotten
-from ..data.types import Renaming, check_names, check_types, parse_definitions
+from ..data.types import Renaming, check_names, check_roles, check_types, parse_definitions
 from ..data.versions import Source
-from ..pipelines import find_pipe, known_types, needs_triggers, our_components
+from ..pipelines import find_pipe, known_roles, known_types, needs_triggers, our_components
 from . import copies
 from .auditing import audit
 from .report import Report, describe_types
@@ -52,6 +52,7 @@ def teach(
             require_labels(given, "the examples", needs_triggers(our_components(nlp)))
         check_names([("descriptions", definitions)], known)
         check_types(given, [*known, *definitions])
+        check_roles(given, known_roles(nlp))
         before = reader.examples.store
         # A type's first examples are read as a new type's, though it may have had a definition.
         learned = {
@@ -106,22 +107,34 @@ def forget(nlp: Language, records: Iterable[Mapping[str, Any]]) -> Report:
     return replace(report, notes=notes)
 
 
-def relabel(nlp: Language, changes: Mapping[str, str | None]) -> Report:
-    """Rename, merge and remove types.
+def relabel(
+    nlp: Language,
+    changes: Mapping[str, str | None] | None = None,
+    *,
+    roles: Mapping[str, Mapping[str, str | None]] | None = None,
+) -> Report:
+    """Rename, merge and remove types, and their roles.
 
     Args:
         nlp: A pipeline with our components.
         changes: New names by old name. Types that get one name are merged; None removes a type.
+        roles: The same for the roles of each type, which goes by its old name here.
 
     Returns:
         What changed. The pipeline is as if it had been taught under the new names.
 
     Example:
         >>> spacy_icd.relabel(nlp, {"Layoff": "Dismissal", "Firing": "Dismissal", "Misc": None})
+        >>> spacy_icd.relabel(nlp, roles={"Dismissal": {"people": "workers", "place": None}})
     """
+    if not isinstance(roles := roles or {}, Mapping) or not all(
+        isinstance(own, Mapping) for own in roles.values()
+    ):
+        raise ValueError('roles must be a dict by type, such as {"Hire": {"firm": "employer"}}.')
     with LEARNING:
-        known, reader, renaming = known_types(nlp), _reader(nlp), Renaming(changes)
+        known, reader, renaming = known_types(nlp), _reader(nlp), Renaming(changes, roles)
         renaming.check(known)
+        renaming.check_roles(known_roles(nlp))
         store = reader.examples.store
         # A type that was only looked for, or whose examples are overruled, may be merged into.
         names = [*known, *sorted({name for example in store for name in example.concerned})]
@@ -143,7 +156,8 @@ def _learn(
 ) -> Report:
     before, old = reader.examples.store, known_types(nlp)
     learn(nlp, store, reader, renaming, forgotten)
-    new, marked = known_types(nlp), Change(before, store, renaming or Renaming()).marked
+    new, renaming = known_types(nlp), renaming or Renaming()
+    marked = Change(before, store, renaming).marked | set(map(renaming, renaming.roles))
     return Report(
         added=[label for label in new if label not in old],
         removed=[label for label in old if label not in new],

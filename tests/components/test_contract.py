@@ -1,4 +1,4 @@
-"""What holds for each component alone, and for all three as the workflow trains them."""
+"""What holds for each component alone, and for all of them as the workflow trains them."""
 
 import pickle
 
@@ -9,7 +9,7 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 
 import spacy_icd
-from spacy_icd.components.names import COMPONENTS
+from spacy_icd.components.names import ARGUMENTS, COMPONENTS, RECOMMENDER
 from spacy_icd.data.records import Record
 from spacy_icd.encoder.layers import Layers
 from spacy_icd.pipelines import known_types, our_components
@@ -18,11 +18,16 @@ from spacy_icd.training.corpus import make_example
 TEXTS = [one.text for one in sample(3, "test")]
 
 
+def alone(component):
+    """With the recommender, if it describes the events that another has found."""
+    return [RECOMMENDER, component] if component in (ARGUMENTS,) else [component]
+
+
 @pytest.fixture(params=[*COMPONENTS, "trained"])
 def pipeline(request, blank):
     if request.param == "trained":
         return spacy.load(request.getfixturevalue("trained") / "model-final")
-    nlp = blank(components=[request.param])
+    nlp = blank(components=alone(request.param))
     for number in (1, 2):
         spacy_icd.teach(nlp, sample(number))
     return nlp
@@ -40,8 +45,8 @@ def test_empty_texts_leave_their_neighbours_alone(pipeline):
 
 
 def test_batch_and_order_dont_matter(pipeline):
-    alone = results(map(pickle.loads(pickle.dumps(pipeline)), TEXTS))
-    assert results(list(pipeline.pipe(TEXTS[::-1], batch_size=7))[::-1]) == same(alone, 0.005)
+    singly = results(map(pickle.loads(pickle.dumps(pipeline)), TEXTS))
+    assert results(list(pipeline.pipe(TEXTS[::-1], batch_size=7))[::-1]) == same(singly, 0.005)
 
 
 def test_results_survive_docbin_and_processes(pipeline):
@@ -94,7 +99,7 @@ def test_rehearse_names_the_supported_route(pipeline):
 
 @pytest.mark.parametrize("component", COMPONENTS)
 def test_spacys_own_loop_trains_it_without_callbacks(blank, component):
-    nlp = blank(components=[component])
+    nlp = blank(components=alone(component))
     examples = [make_example(nlp, one) for one in sample(1)]
     optimizer = nlp.initialize(lambda: examples)
     optimizer.learn_rate = 0.005
@@ -104,6 +109,7 @@ def test_spacys_own_loop_trains_it_without_callbacks(blank, component):
     assert [
         key for key, score in found.items() if "Hire" in key and (score > 0.5 or "known" in key)
     ]
+    assert any("employer" in key for key in found) == (component == ARGUMENTS)
 
 
 def test_updates_leave_a_shared_listener_working_and_take_empty_texts(encoder):

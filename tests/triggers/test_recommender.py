@@ -7,6 +7,7 @@ import spacy
 from helpers import events, python, record, results, same, sample
 
 import spacy_icd
+from spacy_icd.components.names import DEFAULT_COMPONENTS
 
 TEXTS = [one.text for one in sample(3, "test")]
 
@@ -71,7 +72,7 @@ def test_other_annotations_stay_as_they_were(encoder):
         "entity_ruler",
         "icd_encoder",
         "examples",
-        "trigger_recommender",
+        *DEFAULT_COMPONENTS,
     ]
     assert {key: value for key, value in doc.to_json().items() if key != "spans"} == before
     assert events(doc) == [("hired", "Hire")] and not doc.user_data

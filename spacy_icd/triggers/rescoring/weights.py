@@ -44,13 +44,7 @@ class Weights(NamedTuple):
 
     def suit(self, encoder: Encoder) -> bool:
         """Whether they were trained for this encoder, as it is read, under whatever name."""
-        network, means = encoder.network, encoder.network.moments[:, 0]
-        return (
-            not encoder.trainable_layers
-            and network.layers.depth >= int(self.layer)
-            and means.shape == self.encoder_means.shape
-            and bool((means - self.encoder_means).norm() < 0.01 * means.norm())
-        )
+        return encoder.is_frozen_as(self.encoder_means, int(self.layer))
 
 
 def find_weights(encoder: Encoder, folder: Path = FOLDER) -> Weights | None:
