@@ -4,7 +4,7 @@ from .building import add_to, blank, check_components, check_language
 from .finding import find_pipe, known_roles, known_types, needs_triggers, our_components
 from .folders import exists, learned_pipes, load, load_to_teach, save, saved_names
 from .predicting import describe, predict
-from .tables import known_roles, table, table_layout
+from .tables import table, table_layout
 
 __all__ = [
     "add_to",

@@ -46,10 +46,6 @@ def needs_triggers(factories: Collection[str]) -> bool:
 
 
 def known_roles(nlp: Language) -> dict[str, list[str]]:
-    """Each type's roles: those of the examples, and those that a component has inherited."""
-    found: dict[str, list[str]] = {}
-    for component in our_components(nlp).values():
-        for roles in (component.roles, component.examples.store.roles):
-            for name, own in roles.items():
-                found[name] = list(dict.fromkeys([*found.get(name, ()), *own]))
-    return found
+    """The roles that the pipeline fills, by type."""
+    components = pipes_of(nlp, Component).values()
+    return {name: list(roles) for own in components for name, roles in own.roles.items()}

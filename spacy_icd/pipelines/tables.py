@@ -7,7 +7,7 @@ from spacy.language import Language
 
 from ..data.formats import Layout, table_rows
 from ..data.records import parse_records
-from .finding import names_by_factory
+from .finding import known_roles, names_by_factory
 from .predicting import predict
 
 
@@ -43,10 +43,3 @@ def table_layout(nlp: Language, per: str = "mention") -> Layout:
     """With a column for all that the pipeline can say, so that every run has the same ones."""
     roles = dict.fromkeys(role for own in known_roles(nlp).values() for role in own)
     return Layout(per, "event_status" in names_by_factory(nlp), list(roles))
-
-
-def known_roles(nlp: Language) -> dict[str, list[str]]:
-    """By type."""
-    name = names_by_factory(nlp).get("event_arguments")
-    component: Any = name and nlp.get_pipe(name)
-    return dict(component.roles) if name else {}
