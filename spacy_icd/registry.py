@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
-from .components.names import ARGUMENTS, CLASSIFIER, ENCODER, EXAMPLES, NOVELTY, RECOMMENDER
+from .components.names import ARGUMENTS, CLASSIFIER, ENCODER, EXAMPLES, NOVELTY, RECOMMENDER, STATUS
 
 
 @Language.factory(
@@ -108,6 +108,14 @@ def make_recommender(
     )
     encoder = find_pipe(nlp, ENCODER)
     return TriggerRecommender(nlp, encoder, name, settings, words=words, loss=loss, scorer=scorer)
+
+
+@Language.factory(STATUS, requires=["doc.spans"], assigns=["doc.spans", "doc._.events"])
+def make_status(nlp: Language, name: str) -> Any:
+    from .pipelines import find_pipe
+    from .status.component import EventStatus
+
+    return EventStatus(nlp, find_pipe(nlp, ENCODER), name)
 
 
 @Language.factory(ARGUMENTS, requires=["doc.spans"], assigns=["doc.spans", "doc._.events"])

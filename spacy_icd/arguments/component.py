@@ -15,6 +15,7 @@ from ..data.records import Record, Trigger
 from ..data.versions import has_arguments, place_of
 from ..encoder.component import Encoder
 from ..storage.state import State
+from ..text.incidents import with_incidents
 from ..text.results import Argument, Event, get_events, register_extensions, update_events
 from .features import Context, read_contexts, sentences_at
 from .heads import Heads
@@ -55,7 +56,7 @@ class EventArguments(Component):
     def set_annotations(self, docs: Sequence[Doc], results: list[list[Event]]) -> None:
         for doc, events in zip(docs, results, strict=True):
             if events:
-                update_events(doc, events)
+                update_events(doc, with_incidents(events))
 
     def fit(self, model: Model, change: Change, reader: Reader) -> Model:
         return fit_model(model, change, reader)

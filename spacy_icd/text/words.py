@@ -30,9 +30,13 @@ def token_words(passage: Span) -> list[Word]:
 
 
 def jieba_words(passage: Span) -> list[Word]:
+    return jieba_tagged(passage.text)
+
+
+def jieba_tagged(text: str) -> list[Word]:
     import rjieba  # Loads its dictionary, which only Chinese needs.
 
-    tagged = rjieba.tag(passage.text)
+    tagged = rjieba.tag(text)
     ends = accumulate(len(word) for word, _ in tagged)
     return [Word(end - len(word), end, tag) for (word, tag), end in zip(tagged, ends, strict=True)]
 

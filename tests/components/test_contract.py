@@ -2,25 +2,44 @@
 
 import pickle
 
+import helpers
 import pytest
 import spacy
-from helpers import behaviour, events, record, results, same, sample
+from helpers import events, record, same, sample
 from spacy.tokens import DocBin
 from spacy.training import Example
 
 import spacy_icd
-from spacy_icd.components.names import ARGUMENTS, COMPONENTS, RECOMMENDER
+from spacy_icd.components.names import ARGUMENTS, COMPONENTS, RECOMMENDER, STATUS
 from spacy_icd.data.records import Record
 from spacy_icd.encoder.layers import Layers
 from spacy_icd.pipelines import known_types, our_components
+from spacy_icd.text.results import get_events
 from spacy_icd.training.corpus import make_example
 
 TEXTS = [one.text for one in sample(3, "test")]
 
 
+def results(docs):
+    docs = list(docs)
+    return helpers.results(docs) | {
+        (number, "status", event.span.start, event.status, event.incident): 1.0
+        for number, doc in enumerate(docs)
+        for event in get_events(doc)
+    }
+
+
+def behaviour(nlp):
+    return results(nlp.pipe(TEXTS))
+
+
+def typed_components(nlp):
+    return [own for factory, own in our_components(nlp).items() if factory != STATUS]
+
+
 def alone(component):
     """With the recommender, if it describes the events that another has found."""
-    return [RECOMMENDER, component] if component in (ARGUMENTS,) else [component]
+    return [RECOMMENDER, component] if component in (STATUS, ARGUMENTS) else [component]
 
 
 @pytest.fixture(params=[*COMPONENTS, "trained"])
@@ -64,7 +83,7 @@ def test_disk_and_bytes_give_back_a_pipeline_that_learns_the_same(pipeline, tmp_
         assert [behaviour(copy) for copy in copies] == [same(behaviour(pipeline), 0.005)] * 2
         for one in (pipeline, *copies):
             spacy_icd.teach(one, [*sample(3), record("It fired Lee.", Dismiss="fired")])
-    assert all("Dismiss" in one.labels for one in our_components(from_bytes).values())
+    assert all("Dismiss" in one.labels for one in typed_components(from_bytes))
 
 
 def test_forget_and_relabel_reach_every_component(pipeline):
@@ -78,7 +97,7 @@ def test_forget_and_relabel_reach_every_component(pipeline):
 
     spacy_icd.relabel(pipeline, {"Hire": "Job", "Layoff": "Job", "Recall": None})
     expected = {"Job", *types} - {"Hire", "Layoff", "Recall"}
-    for component in our_components(pipeline).values():
+    for component in typed_components(pipeline):
         assert set(component.labels) == expected
         assert set(component.examples.store.types) == expected
     assert any("Job" in key and score > 0 for key, score in behaviour(pipeline).items())

@@ -1,0 +1,1 @@
+"""The `event_status` component: whether an event happened."""
