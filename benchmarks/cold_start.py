@@ -29,6 +29,14 @@ def cut(
     corpus: Sequence[Record], seed: int, shots: int, n_types: int
 ) -> tuple[list[Record], list[Record]]:
     """The examples, which the seed moves, and the test, which it doesn't."""
+    examples, _, test = cut_with_pool(corpus, seed, shots, n_types)
+    return examples, test
+
+
+def cut_with_pool(
+    corpus: Sequence[Record], seed: int, shots: int, n_types: int
+) -> tuple[list[Record], list[Record], list[Record]]:
+    """As `cut`, with the remaining texts between the two."""
     corpus = [record for record in corpus if len(record.text) < MAX_CHARACTERS]
     sizes = Counter(event["type"] for record in corpus for event in record["events"])
     types = sorted(sizes, key=lambda name: (-sizes[name], name))[:n_types]
@@ -37,7 +45,9 @@ def cut(
     test, rest = records[:N_TEST], records[N_TEST:]
     random.Random(seed).shuffle(rest)
     having = ([n for n, own in enumerate(rest) if name in own.types][:shots] for name in types)
-    return [rest[n] for n in sorted({n for own in having for n in own})], test
+    chosen = {n for own in having for n in own}
+    pool = [record for n, record in enumerate(rest) if n not in chosen]
+    return [rest[n] for n in sorted(chosen)], pool, test
 
 
 def variants(options: Any, examples: Sequence[Record]) -> tuple[Language, dict[str, TriggerModel]]:

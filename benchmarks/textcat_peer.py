@@ -23,9 +23,9 @@ from spacy_icd.evaluation.sentence_metrics import count_types
 
 from .classifier import read_splits, split_options
 from .common import show
-from .spancat_peer import BATCH, ENCODER_RATE, LISTENER, step
+from .spancat_peer import ENCODER_RATE, LISTENER, step
 
-HEAD_RATE, RARE_LOGIT = 5e-3, -4
+BATCH, HEAD_RATE, RARE_LOGIT = 4, 5e-3, -4
 
 
 def fit(nlp: Language, records: Sequence[Record], seconds: float) -> int:
@@ -47,7 +47,7 @@ def fit(nlp: Language, records: Sequence[Record], seconds: float) -> int:
     for batch in cycle(batches):
         if (progress := (time.perf_counter() - start) / seconds) >= 1:
             break
-        step(nlp, textcat, batch, *optimizers, HEAD_RATE, progress)
+        step(nlp, textcat, batch, *optimizers, HEAD_RATE, min(10 * progress, 1.1 - progress))
         seen += len(batch)
     return seen
 

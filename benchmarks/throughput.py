@@ -18,9 +18,9 @@ from spacy_icd.deploy.optimizing import Search, best_of
 from spacy_icd.deploy.packaging import build_wheel
 from spacy_icd.encoder.defaults import default_encoder
 
-from . import spancat_peer
 from .common import TURNS, blank, parser, predict, show, time_pipe
 from .protocol import draw_episode, read_corpus
+from .spancat_peer import Spancat
 
 
 def time_command(pipeline: Path, source: Path) -> float:
@@ -46,8 +46,7 @@ def main() -> None:
     print("Chosen:", chosen := best_of(trials, 1).variant)
 
     # The peer's speed doesn't depend on its training, as long as it accepts few spans.
-    peer = spancat_peer.build(options.lang, options.encoder or default_encoder(options.lang))
-    spancat_peer.fit(peer, train[:8], epochs=0)
+    peer = Spancat(options.lang, options.encoder or default_encoder(options.lang), train[:8]).nlp
     peer.get_pipe("spancat").cfg["threshold"] = 0.5
     texts = [one.text for one in random.Random(0).sample(episode.open_test, options.texts)]
     size = min((1, 4, 16), key=lambda one: time_pipe(peer, texts[:16], batch_size=one))
