@@ -2,17 +2,19 @@
 
 import time
 from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import mean, pstdev
 from typing import Any
 
 from spacy.language import Language
+from spacy.util import registry
 
 import spacy_icd
 from spacy_icd import pipelines
 from spacy_icd.data.records import Record
 from spacy_icd.training.configs import fill_config, round_config, train_round
+from spacy_icd.training.round import round_notes
 
 from .protocol import scores
 
@@ -75,7 +77,17 @@ def train(
     first = fill_config(
         DEFAULT_CONFIG, options.lang, options.encoder, components, {**cache, **overrides}
     )
-    return train_round(round_config(first, files, None, previous), output)
+    if options.bfloat16:
+        callbacks = first["initialize"]["after_init"]
+        callbacks["*"] = {"precision": {"@callbacks": "benchmarks.bfloat16"}, **callbacks["*"]}
+    nlp = train_round(round_config(first, files, None, previous), output)
+    print(*round_notes(nlp), sep="\n")
+    return nlp
+
+
+@registry.callbacks("benchmarks.bfloat16")
+def _use_bfloat16() -> Callable[[Language], None]:
+    return lambda nlp: nlp.get_pipe("icd_encoder").network.set_arithmetic("bfloat16")
 
 
 def show(title: str, runs: Sequence[Mapping[str, float]]) -> None:

@@ -72,6 +72,8 @@ def make_examples(nlp: Language, name: str) -> Any:
         "advice_weight": 0.15,
         "exemplars_in_rounds": True,
         "memory_size": 2,
+        "adapt_from": 200,
+        "adapter_memory": 100,
         "words": {"@misc": "spacy_icd.default_words.v1"},
         "loss": {"@misc": "spacy_icd.trigger_loss.v1"},
         "scorer": {"@scorers": "spacy_icd.trigger_scorer.v1"},
@@ -95,6 +97,8 @@ def make_recommender(
     advice_weight: float,
     exemplars_in_rounds: bool,
     memory_size: int,
+    adapt_from: int,
+    adapter_memory: int,
     words: Callable,
     loss: Any,
     scorer: Callable,
@@ -104,7 +108,16 @@ def make_recommender(
     from .triggers.settings import Settings
 
     settings = Settings(
-        k, max_length, threshold, alpha, width, advice_weight, exemplars_in_rounds, memory_size
+        k,
+        max_length,
+        threshold,
+        alpha,
+        width,
+        advice_weight,
+        exemplars_in_rounds,
+        memory_size,
+        adapt_from,
+        adapter_memory,
     )
     encoder = find_pipe(nlp, ENCODER)
     return TriggerRecommender(nlp, encoder, name, settings, words=words, loss=loss, scorer=scorer)

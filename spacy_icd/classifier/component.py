@@ -167,11 +167,18 @@ class EventClassifier(Component):
     def load_private_state(self, state: State) -> None:
         self.model = self.model.with_private_state(state)
 
+    @property
+    def replays_sentences(self) -> bool:
+        return self.settings.linear_weight < 1
+
     def choose_replay(
         self, earlier: Store, chosen: Sequence[Record], reader: Reader
     ) -> list[Record]:
         own = replay.choose(self.model, earlier, self.settings.memory_size, chosen, reader)
         return [*chosen, *own]
+
+    def steps_needed(self, round: Round) -> int:
+        return round.usual_steps if self.replays_sentences else 0
 
     def start_round(self, round: Round, before: ClassifierModel) -> None:
         self._before_round = before

@@ -133,11 +133,20 @@ class Component(Stored, Pipe):
 
     # Rounds
 
+    @property
+    def replays_sentences(self) -> bool:
+        """Whether a round trains it on what `choose_replay` gives."""
+        return False
+
     def choose_replay(
         self, earlier: Store, chosen: Sequence[Record], reader: Reader
     ) -> list[Record]:
         """Sentences of earlier examples to train on. Earlier components have `chosen` some."""
         return []
+
+    def steps_needed(self, round: Round) -> int:
+        """Where the config sets no limit, the round takes as many as any component asks for."""
+        return 0
 
     def start_round(self, round: Round, before: Any) -> None:
         """The round's examples are fitted by now. `before` is the model that it began with."""

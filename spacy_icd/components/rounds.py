@@ -1,6 +1,6 @@
 """What a round of training tells the components."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spacy.training import Example
@@ -23,4 +23,15 @@ class Round:
     assumed: list[str]
     examples: list[Example]
     dropout: float
+    # The batches in an epoch, and the steps in all. None is no limit, or not decided yet.
+    batches: int
     steps: int | None
+    # The steps from one scoring of the dev file to the next.
+    check_every: int
+    # By component: what it has to tell the user.
+    notes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def usual_steps(self) -> int:
+        """For weights that ask for no schedule of their own."""
+        return min(12 * self.batches, 1_500)

@@ -1,12 +1,14 @@
 """One round of `spacy train`: the callbacks that start, distil, replay and finish it."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.training import Example
 from spacy.util import logger, registry, resolve_dot_names
+from tqdm import tqdm
 
 from ..components.base import Component, components_of, learn, refit
 from ..components.names import ENCODER
@@ -45,12 +47,15 @@ def start_round(nlp: Language, cache: str | None = None) -> Language:
     # The round's own texts are trained on anyway, with their newest labels.
     earlier = store.without(Record(text=record.text) for record in given)
     chosen: list[Record] = []
+    is_wanted = any(component.replays_sentences for component in components)
     for component in components:
-        own = component.choose_replay(earlier, chosen, reader)
+        own = component.choose_replay(earlier, chosen, reader) if is_wanted else []
         component.replayed = [make_example(nlp, record) for record in own]
         component.round, component.pending, chosen = round, [], own or chosen
     models = [component.model for component in components]
+    _encode(nlp, given, reader)
     learn(nlp, store.with_records(given, known, Source.ROUND), reader)
+    _schedule(nlp, round)
     if is_encoder_trained:
         encoder.network.unfreeze(encoder.trainable_layers)
     for component, before in zip(components, models, strict=True):
@@ -93,6 +98,12 @@ def finish_round(nlp: Language, remember: Sequence[str]) -> Language:
     return with_strings(nlp, needed_strings(nlp))
 
 
+def round_notes(nlp: Language) -> list[str]:
+    """What the components have to say of the round that they were trained in."""
+    round = components_of(nlp)[0].round
+    return list(round.notes.values()) if round else []
+
+
 def count_batches(training: Mapping[str, Any], examples: Sequence[Any]) -> int:
     """In one epoch, for the interpolated `[training]` section."""
     return sum(1 for _ in registry.resolve({"batcher": training["batcher"]})["batcher"](examples))
@@ -121,10 +132,35 @@ def _read(nlp: Language, known: Sequence[str]) -> tuple[list[Record], Round]:
         for number, example in enumerate(examples, 1)
     ]
     check_round(given, known, "the training corpus", needs_triggers(our_components(nlp)))
-    steps = count_steps(training, count_batches(training, examples))
+    batches = count_batches(training, examples)
     dropout = training["dropout"] if isinstance(training["dropout"], float) else 0.0
-    assumed = infer_checked(given, known)
-    return given, Round(with_checked(given, assumed), assumed, examples, dropout, steps)
+    assumed, steps = infer_checked(given, known), count_steps(training, batches)
+    records, check_every = with_checked(given, assumed), training["eval_frequency"]
+    return given, Round(records, assumed, examples, dropout, batches, steps, check_every)
+
+
+def _encode(nlp: Language, records: Sequence[Record], reader: Reader) -> None:
+    """Most of a round's time goes here, so it is done first, with a progress bar."""
+    # Fitting what there is tells the encoder which layers the components will ask for.
+    learn(nlp, reader.examples.store, reader)
+    texts = {record.text for record in records if record.is_labelled}
+    size = sum(map(len, texts))
+    with tqdm(desc="Reading", total=size, unit=" characters", leave=False, disable=None) as bar:
+        for text, *_ in reader.encode(sorted(texts)):
+            bar.update(len(text))
+
+
+def _schedule(nlp: Language, round: Round) -> None:
+    """spaCy's loop reads its limits from the pipeline's config, after this callback."""
+    if round.steps is None and not nlp.config.interpolate()["training"]["patience"]:
+        needed = max(1, *(component.steps_needed(round) for component in components_of(nlp)))
+        # The loop scores only at multiples of a step count, so it must end on one.
+        n_checks = ceil(needed / round.check_every)
+        round.check_every = ceil(needed / n_checks)
+        nlp.config["training"]["max_steps"] = round.steps = n_checks * round.check_every
+    elif round.steps:
+        round.check_every = max(1, min(round.check_every, round.steps - 1))
+    nlp.config["training"]["eval_frequency"] = round.check_every
 
 
 def _check_refittable(components: Sequence[Component], at_hand: set[str]) -> None:

@@ -23,6 +23,7 @@ from ..storage.outputs import check, mark
 from ..storage.saving import STATE
 from .configs import factories_of, pipe_named, round_config, train_round
 from .copies import CACHE, COMMAND, FINAL
+from .round import round_notes
 from .round_files import RoundFiles, read_rounds
 
 _CONFIG, _REPORTS = "config.cfg", ("report.md", "report.json", "report.png")
@@ -74,6 +75,8 @@ def _run_round(
         folder.mkdir(exist_ok=True)
         _write(folder / _CONFIG, config.to_bytes(interpolate=False))
         nlp = train_round(config, model, sys.stdout, folder.parent)
+        for note in round_notes(nlp):
+            msg.info(note)
         if previous:
             _share_weights(previous, model)
         stamp = {"fingerprint": fingerprint, "contents": contents(model)}

@@ -37,6 +37,13 @@ class Spans(NamedTuple):
     ends: np.ndarray
     shapes: np.ndarray
 
+    @classmethod
+    def join(cls, parts: Sequence[Spans], n_tokens: Sequence[int]) -> Spans:
+        """Of passages with so many tokens each, which are then numbered straight through."""
+        shifts = np.repeat(np.cumsum([0, *n_tokens])[:-1], [len(part.starts) for part in parts])
+        starts, ends, shapes = map(np.concatenate, zip(*parts, strict=True))
+        return cls(starts + shifts, ends + shifts, shapes)
+
     def take(self, rows: np.ndarray | list[int]) -> Spans:
         return Spans(self.starts[rows], self.ends[rows], self.shapes[rows])
 
@@ -153,10 +160,7 @@ class Candidates:
 
 def join(passages: Sequence[Candidates]) -> Spans:
     """The candidates of several passages, with their tokens numbered straight through."""
-    shifts = np.cumsum([0, *(len(one.passage) for one in passages)])[:-1]
-    shifts = np.repeat(shifts, list(map(len, passages)))
-    starts, ends, shapes = map(np.concatenate, zip(*(one.spans for one in passages), strict=True))
-    return Spans(starts + shifts, ends + shifts, shapes)
+    return Spans.join([own.spans for own in passages], [len(own.passage) for own in passages])
 
 
 def _shapes(starts: np.ndarray, ends: np.ndarray, words: Sequence[Word]) -> np.ndarray:

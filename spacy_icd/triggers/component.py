@@ -28,16 +28,19 @@ from ..text.results import Candidate, register_extensions, set_results
 from ..text.sentences import CHUNK_TOKENS, by_sentence
 from ..text.words import WordSource
 from . import replay, saving
+from .adapter.lessons import Passages
+from .adapter.network import Inputs, views_of
+from .adapter.round import AdapterRound, adapted_types, count_steps
 from .candidates import Candidates, Spans, join
 from .concealing import concealed, tokens_of, trained_on
 from .constants import ENOUGH_HELD_OUT_F1, MAX_OWN_TEXTS
-from .decoding import Choice, accept, suggest
+from .decoding import Choice, Scores, accept, suggest
 from .distillation import Teacher, ask_teacher
 from .exemplars.publishing import is_open
 from .exemplars.rows import Role, select, vectors_of
 from .learning import fit_model
 from .losses import TriggerLoss
-from .model import HeadUse, Scores, TriggerModel
+from .model import HeadUse, TriggerModel
 from .rescoring.mentions import Tokens
 from .settings import Settings
 from .training import HeadTrainer
@@ -67,6 +70,7 @@ class TriggerRecommender(Component):
         self.scorer = scorer
         self.model = self._before_round = TriggerModel()
         self.trainer = HeadTrainer(encoder, loss, self.candidates)
+        self.adapter_round: AdapterRound | None = None
         # The strategies by which the next round chooses the sentences to replay.
         self.remember: Sequence[str] = ()
         register_extensions()
@@ -79,10 +83,15 @@ class TriggerRecommender(Component):
         def decode(sentences: Sequence[Span]) -> Iterator[Results]:
             for chunk, states in self._encode(sentences):
                 tokens, settings = None, self.settings
-                if model.rescorer and model.rescorer.profiles:
+                if model.rescorer and (model.rescorer.profiles or model.adapter):
                     passages = [candidates.passage for candidates in chunk]
                     tokens = Tokens.read(self.encoder, model.rescorer.weights, passages, states)
-                scores = model(states, join(chunk), settings.alpha, settings.advice_weight, tokens)
+                spans = join(chunk)
+                scores = model(states, spans, settings.alpha, settings.advice_weight, tokens)
+                if model.adapter:
+                    sizes = [len(candidates.passage) for candidates in chunk]
+                    inputs = Inputs.of(views_of(states, tokens), sizes, spans)
+                    scores = model.adapted(scores, states, spans, inputs)
                 parts = (part.split(list(map(len, chunk))) for part in scores)
                 for candidates, own in zip(chunk, map(Scores, *parts, strict=True), strict=True):
                     yield self._decode(candidates, own, model)
@@ -190,6 +199,11 @@ class TriggerRecommender(Component):
     def load_private_state(self, state: State) -> None:
         self.model = saving.with_private_state(self.model, state)
 
+    @property
+    def replays_sentences(self) -> bool:
+        """By the ICD paper's method, a round trains the heads in place of the adapter."""
+        return not self.settings.exemplars_in_rounds or bool(self.encoder.trainable_layers)
+
     def choose_replay(
         self, earlier: Store, chosen: Sequence[Record], reader: Reader
     ) -> list[Record]:
@@ -202,7 +216,40 @@ class TriggerRecommender(Component):
         own = replay.choose(earlier, settings.memory_size, order, reader, self.candidates, score)
         return [*own, *(excerpt.record for excerpt in earlier.excerpts if excerpt.triggers)]
 
+    def steps_needed(self, round: Round) -> int:
+        if self.replays_sentences:
+            return round.usual_steps
+        is_adapted = adapted_types(self.fitted_on, round.records, self.settings)
+        return count_steps(round.batches) if is_adapted else 0
+
     def start_round(self, round: Round, before: TriggerModel) -> None:
+        if self.replays_sentences:
+            self._start_heads(round, before)
+        elif adapted_types(self.fitted_on, round.records, self.settings):
+            reader, model = Reader(self.nlp, self.encoder), self.model
+            self.adapter_round = AdapterRound(
+                model,
+                self.fitted_on,
+                round.records,
+                self.settings,
+                Passages(reader, model.rescorer, self.candidates),
+                lambda model, change: self.fit(model, change, reader),
+                round.steps or count_steps(round.batches),
+            )
+            self.adapter_round.resume(self.nlp.config.to_str())
+        else:
+            round.notes[self.name] = (
+                "The examples were taught, and no adapter was trained: that takes "
+                f"{self.settings.adapt_from} triggers in a round."
+            )
+
+    def replay(self, batch_size: int) -> None:
+        if self.adapter_round:
+            self.adapter_round.trainer.replay(batch_size)
+        else:
+            super().replay(batch_size)
+
+    def _start_heads(self, round: Round, before: TriggerModel) -> None:
         """Heads that this round has no example for will drift, and so stop rescaling."""
         self._before_round = replace(before, heads=copy.deepcopy(before.heads))
         idle = {
@@ -215,6 +262,8 @@ class TriggerRecommender(Component):
         )
 
     def distil(self, distillation: Distillation) -> None:
+        if self.adapter_round:
+            self.adapter_round.distil(distillation.predictions)
         before, self.trainer.teacher = self._before_round, None
         labels = [label for label in before.labels if label in self.model.uses]
         if not (self.round and labels and (distillation.features or distillation.predictions)):
@@ -232,12 +281,20 @@ class TriggerRecommender(Component):
     def backpropagate(
         self, examples: Sequence[Example], records: Sequence[Record], drop: float
     ) -> float:
+        if self.round and not self.replays_sentences:
+            texts = [record.text for record in records]
+            return self.adapter_round.trainer.backward(texts) if self.adapter_round else 0.0
         docs = [example.predicted for example in examples]
         if not self.model.uses.keys() >= set(trigger_types(records)):
             self.model = self.trainer.prepare(self.model, self.settings, records, docs)
         return self.trainer.backpropagate(self.model, self.settings.alpha, records, docs, drop)
 
     def finish_update(self, sgd: Optimizer) -> None:
+        if self.adapter_round and self.round:
+            step = self.adapter_round.trainer.step
+            self.adapter_round.trainer.finish_step()
+            if step and not step % self.round.check_every:
+                self._take_best_model()
         heads = self.model.heads
         if heads and heads.edges.weight.grad is not None:
             apply_gradients(heads, sgd)
@@ -248,9 +305,14 @@ class TriggerRecommender(Component):
 
     def finish_round(self, remember: Sequence[str]) -> None:
         self.remember, model = remember, self.model
+        self._take_best_model()
         if self.encoder.network.is_training and self.settings.exemplars_in_rounds:
             rescaled = dict.fromkeys(model.uses.keys() & model.detectors.labels, HeadUse.RESCALE)
             self.model = replace(model, uses={**model.uses, **rescaled})
+
+    def _take_best_model(self) -> None:
+        if self.adapter_round and self.round:
+            self.model, self.round.notes[self.name] = self.adapter_round.outcome()
 
     def _training_records(self, round: Round) -> list[Record]:
         return [*(from_doc(example.reference) for example in self.replayed), *round.records]

@@ -66,6 +66,9 @@ DILUTION = (0.0, 0.25, 0.25)
 # A rescored span is suggested from the second score, or from the first if its strength is this
 # many times the threshold that the noise sets.
 SUGGESTION_SCORES, SUGGESTION_MARGIN = (0.015, 0.18), 1.4
+# The shipped weights were fitted on few examples, and with many they are too sure. Past this many
+# texts, the odds are divided by this power of their growth.
+FEW_TEXTS, MANY_TEXTS_DISCOUNT = 10, 0.13
 MAX_PROFILE_TEXTS = 200  # For speed.
 
 # The heads. A soft label is discounted so for cutting a word, or for an unseen part of speech.
@@ -73,3 +76,21 @@ SOFT_LABEL_DISCOUNT = 0.5  # From the ICD paper.
 MIN_JOINT_CONFIDENCE = 0.01
 # Between these cosines to a corrected span, the heads' score fades to nothing.
 VETO_RANGE = (0.8, 0.95)
+
+# The adapter; set on parts of PHEE, FewFC and MAVEN that no reported figure is scored on.
+ADAPTER_WIDTH, SPAN_WIDTH = 256, 128
+# How fast attention falls with each word of distance: for two near heads and two far ones.
+ATTENTION_SLOPES = (0.3, 0.03)
+INPUT_DROPOUT, WORD_DROPOUT, HIDDEN_DROPOUT = 0.3, 0.05, 0.1
+ADAPTER_RATE, ADAPTER_DECAY, WARM_UP_SHARE = 0.0015, 0.05, 0.1
+# Passes over a round's texts, within this range of steps.
+ADAPTER_EPOCHS, ADAPTER_STEPS = 6, (400, 6_000)
+# The weight of a span as a negative for a type that nobody looked for in its text.
+UNCHECKED_WEIGHT = 0.1
+# A type with fewer triggers is left to its detector.
+MIN_ADAPTED_TRIGGERS = 10
+HELD_OUT_EVERY, MAX_HELD_OUT = 8, 1_000
+# Below this logit the network has no opinion of a span. From this score a span is suggested.
+LOWEST_LOGIT, SUGGESTED_BLEND = -7.0, 0.05
+# About what a detector gives a trigger that it was taught.
+TAUGHT_SCORE = 0.85

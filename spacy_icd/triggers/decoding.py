@@ -1,12 +1,18 @@
 """From scored candidates to suggestions for a reviewer and accepted events for a program."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
 from .candidates import Spans
 from .constants import RIVAL_SHARE
+
+
+class Scores(NamedTuple):
+    scores: Tensor  # [spans, types], from 0 to 1.
+    salience: Tensor  # [spans]: how surely a span is some trigger, or 0 if not worth a look.
 
 
 class Choice(NamedTuple):
@@ -71,6 +77,12 @@ def apart(spans: Spans, priority: np.ndarray) -> Iterator[int]:
         if not tokens.any():
             tokens[:] = True
             yield row
+
+
+def columns(labels: Iterable[str], wanted: Collection[str]) -> list[int]:
+    """Where each of the wanted labels stands among `labels`."""
+    places = {label: column for column, label in enumerate(labels)}
+    return [places[label] for label in wanted]
 
 
 def _choice(scores: np.ndarray, row: int, column: int) -> Choice:

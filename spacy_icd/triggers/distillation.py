@@ -9,10 +9,10 @@ from torch import Tensor
 from ..components.rounds import Distillation
 from ..data.records import Record, Trigger, event_of
 from .candidates import Candidates
-from .decoding import accept
+from .decoding import accept, columns
 from .heads import Output
 from .losses import feature_distillation, prediction_distillation
-from .model import HeadUse, TriggerModel, columns
+from .model import HeadUse, TriggerModel
 from .settings import Settings
 
 

@@ -10,12 +10,16 @@ from ..components.concealing import Concealer
 from ..components.reader import Reader
 from ..data.changes import Change
 from ..data.examples import Example
-from ..data.types import name_words
+from ..data.types import Renaming, name_words
 from ..storage.checksums import digest
 from . import rivals
+from .adapter.corrections import updated_corrections
+from .adapter.lessons import Passages
+from .adapter.model import Adapter
 from .candidates import Candidates
-from .concealing import concealed, tokens_of, trained_on
+from .concealing import concealed, concealed_adapter, tokens_of, trained_on
 from .definitions.prior import definition_rows
+from .exemplars.detectors import Detectors
 from .exemplars.fitting import Fitting
 from .exemplars.labelling import LabelledSpans, label_spans
 from .exemplars.rows import Role, concatenate, make_name, select
@@ -61,19 +65,36 @@ def fit_model(
         return definition_rows(label, change.after.definitions[label], reader)
 
     fitting = Fitting(change, is_used, spans_of, seeds_of, define)
+    detectors, passages = fitting(model.detectors), Passages(reader, rescorer, find_candidates)
     renamed = model.with_heads_renamed(change.renaming)
-    if renamed.heads and change.forgotten:
+    heads, adapter = renamed.heads, _standing(model, change, detectors)
+    if change.forgotten:
         gone = [old for old in trained_on(change.before) if old.text not in change.after.examples]
-        heads = concealed(renamed.heads, *tokens_of(gone, reader), Concealer(reader.encoder))
-        renamed = replace(renamed, heads=heads)
+        conceal = Concealer(reader.encoder)
+        heads = heads and concealed(heads, *tokens_of(gone, reader), conceal)
+        adapter = adapter and concealed_adapter(adapter, gone, passages, conceal)
+    vetoes = _vetoes(model.vetoes, renamed.head_types(HeadUse.SCORE), fitting)
+    if adapter:
+        vetoes |= updated_corrections(model.vetoes, adapter, change, passages)
     return replace(
         renamed,
-        detectors=fitting(model.detectors),
+        detectors=detectors,
+        adapter=adapter,
+        heads=heads,
         rescorer=rescorer and fit_profiles(rescorer, change, is_used, reader, find_candidates),
         choices=rivals.choices_in(filter(is_used, change.after)),
         inherited_choices=rivals.renamed(model.inherited_choices, change.renaming),
-        vetoes=_vetoes(model.vetoes, renamed.head_types(HeadUse.SCORE), fitting),
+        vetoes=vetoes,
     )
+
+
+def _standing(model: TriggerModel, change: Change, detectors: Detectors) -> Adapter | None:
+    """The adapter under the new names, without the types that have no trigger left."""
+    adapter = model.adapter and model.adapter.renamed(change.renaming, model.labels)
+    if not adapter:
+        return None
+    learned = {label for label, own in detectors.by_type.items() if own.held_out.n_triggers}
+    return adapter.renamed(Renaming(dict.fromkeys(set(adapter.labels) - learned)), ())
 
 
 def _vetoes(

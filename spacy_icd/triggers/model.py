@@ -1,19 +1,21 @@
 """Everything the recommender has learned, and the one score per span and type that it gives."""
 
 import copy
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..data.types import Renaming
+from .adapter.model import Adapter
+from .adapter.network import Inputs
 from .candidates import Spans
 from .constants import MIN_JOINT_CONFIDENCE, VETO_RANGE
+from .decoding import Scores, columns
 from .exemplars.calibration import confidence
 from .exemplars.detectors import Detectors, explain_away
 from .exemplars.rows import vectors_of
@@ -31,11 +33,6 @@ class HeadUse(StrEnum):
     NONE = "none"  # The last round had no example of it, so the heads have drifted.
 
 
-class Scores(NamedTuple):
-    scores: Tensor  # [spans, types], from 0 to 1.
-    salience: Tensor  # [spans]: how surely a span is some trigger, or 0 if not worth a look.
-
-
 @dataclass(frozen=True, eq=False)
 class TriggerModel:
     # Fitted from the store.
@@ -44,10 +41,12 @@ class TriggerModel:
     rescorer: Rescorer | None = None
     choices: Choices = ()
     inherited_choices: Choices = ()
-    # For each type that the heads score: the rows of spans that a person passed over or rejected.
+    # For each type that trained weights score: the rows of spans near which they have no say.
     vetoes: Mapping[str, np.ndarray] = field(default_factory=dict)
 
-    # Trained in rounds. `uses` has the heads' types, in the order of their outputs.
+    # Trained in rounds: the adapter by default, and the heads by the ICD paper's method.
+    adapter: Adapter | None = None
+    # `uses` has the heads' types, in the order of their outputs.
     heads: Heads | None = None
     uses: Mapping[str, HeadUse] = field(default_factory=dict)
     is_trained: bool = False
@@ -113,6 +112,13 @@ class TriggerModel:
             salience = salience.maximum(trigger * proposed)
         return Scores(scores, salience)
 
+    def adapted(self, found: Scores, states: Tensor, spans: Spans, inputs: Inputs) -> Scores:
+        """What the model has `found` so far, as its adapter revises it."""
+        if not (adapter := self.adapter):
+            return found
+        shares = self._unvetoed(states, spans, adapter.labels)
+        return adapter.revise(found, self.labels, adapter.logits(inputs), shares)
+
     def with_head_types(self, labels: Iterable[str], heads: Heads) -> TriggerModel:
         """Make room in the heads for types that they are about to be trained on."""
         uses = dict(self.uses)
@@ -172,16 +178,12 @@ class TriggerModel:
         return scores, is_salient.any(1)
 
     def _unvetoed(self, states: Tensor, spans: Spans, labels: Sequence[str]) -> Tensor:
-        """Teaching leaves the heads alone, so near a correction their score is faded out."""
+        """Teaching leaves trained weights alone, so near a correction their say fades out."""
         shares, (start, end) = torch.ones(len(spans.starts), len(labels)), VETO_RANGE
-        for column, label in enumerate(labels):
-            if label in self.vetoes and len(self.vetoes[label]):
-                closest = spans.pooling(states)(states @ vectors_of(self.vetoes[label]).T).amax(1)
+        vetoed = [label for label in labels if len(self.vetoes.get(label, ()))]
+        if vetoed and len(shares):
+            pool = spans.pooling(states)
+            for label, column in zip(vetoed, columns(labels, vetoed), strict=True):
+                closest = pool(states @ vectors_of(self.vetoes[label]).T).amax(1)
                 shares[:, column] = ((end - closest) / (end - start)).clamp(0, 1)
         return shares
-
-
-def columns(labels: Iterable[str], wanted: Collection[str]) -> list[int]:
-    """Where each of the wanted labels stands among `labels`."""
-    places = {label: column for column, label in enumerate(labels)}
-    return [places[label] for label in wanted]

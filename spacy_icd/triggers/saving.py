@@ -8,6 +8,7 @@ import torch
 from ..components.concealing import Concealer
 from ..data.store import Store
 from ..storage.state import State
+from .adapter.model import Adapter
 from .exemplars import saving
 from .exemplars.labelling import word_key
 from .exemplars.publishing import anonymous
@@ -36,6 +37,7 @@ def public_state(model: TriggerModel, store: Store, conceal: Concealer) -> State
         choices=[*model.choices, *model.inherited_choices],
         vetoed=list(model.vetoes),
         vetoes=saving.pack(list(map(shipped, model.vetoes.values()))),
+        adapter=model.adapter and model.adapter.to_state(),
         heads={name: weight.numpy() for name, weight in heads.items()},
         uses=model.uses,
         is_trained=model.is_trained,
@@ -54,6 +56,7 @@ def from_public_state(state: State) -> TriggerModel:
         rescorer=rescoring.from_public_state(state["rescorer"]) if state.get("rescorer") else None,
         inherited_choices=state["choices"],
         vetoes=dict(zip(state["vetoed"], saving.unpack(state["vetoes"]), strict=True)),
+        adapter=Adapter.from_state(state["adapter"]) if state.get("adapter") else None,
         heads=heads,
         uses={label: HeadUse(use) for label, use in state["uses"].items()},
         is_trained=state["is_trained"],

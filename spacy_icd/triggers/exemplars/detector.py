@@ -137,15 +137,19 @@ def fit_detector(
 
 
 def _used(misses: Misses) -> np.ndarray:
-    """The newest rows. If they are too many, rejections are kept first and weak negatives last.
+    """The newest rows. If they are too many, rejections are kept first.
 
     Every example that is checked for all types gives most of them a weak negative. So once those
     are many, their number is rounded down, and the type is refitted only as it grows by a quarter.
     """
     hard, weak = misses
     step = 1 if len(weak) < MANY_WEAK_ROWS else 1 << len(weak).bit_length() - 3
-    ranked = select(hard, np.argsort(hard["role"] == Role.REJECTED, kind="stable"))
-    return concatenate([weak[: len(weak) // step * step], ranked])[-MAX_OTHER_ROWS:]
+    rows = concatenate([weak[: len(weak) // step * step], hard])
+    if len(rows) <= MAX_OTHER_ROWS:
+        return rows
+    # Whole texts go, since their triggers without their negatives would raise false alarms.
+    ranked = np.lexsort((rows["order"], rows["role"] == Role.REJECTED))
+    return select(rows, ranked[-MAX_OTHER_ROWS:])
 
 
 def _keys(rows: np.ndarray) -> tuple[bytes, ...]:

@@ -11,6 +11,8 @@ from torch import Tensor
 from ..candidates import Spans
 from ..constants import (
     DILUTION,
+    FEW_TEXTS,
+    MANY_TEXTS_DISCOUNT,
     NEAREST_DISCOUNT,
     REPEAT_STRENGTH,
     RUNNER_UP_SHARE,
@@ -60,6 +62,7 @@ class Rescorer:
         evidence = weigh(tokens, spans.take(options.rows[best]), peaks, profile, weights)
         found = (evidence.event @ weights.event).sigmoid()
         found *= (evidence.sense @ weights.sense).sigmoid()
+        found /= found + (1 - found) * max(1, profile.n_texts / FEW_TEXTS) ** MANY_TEXTS_DISCOUNT
         found = found.maximum(confidence(peaks) * evidence.is_taught)
 
         lowest = torch.where(peaks >= SUGGESTION_MARGIN * noise, *SUGGESTION_SCORES)
