@@ -12,6 +12,7 @@ from spacy.util import registry
 
 import spacy_icd
 from spacy_icd import pipelines
+from spacy_icd.data import formats
 from spacy_icd.data.records import Record
 from spacy_icd.training.configs import fill_config, round_config, train_round
 from spacy_icd.training.round import round_notes
@@ -81,8 +82,19 @@ def train(
         callbacks = first["initialize"]["after_init"]
         callbacks["*"] = {"precision": {"@callbacks": "benchmarks.bfloat16"}, **callbacks["*"]}
     nlp = train_round(round_config(first, files, None, previous), output)
-    print(*round_notes(nlp), sep="\n")
+    print(*round_notes(nlp), sep="\n", flush=True)
     return nlp
+
+
+def train_on(
+    options: Any,
+    records: Sequence[Record],
+    output: Path,
+    previous: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Language:
+    formats.write(records, file := output.with_suffix(".jsonl"))
+    return train(options, [file], output, previous, overrides or {})
 
 
 @registry.callbacks("benchmarks.bfloat16")

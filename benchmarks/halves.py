@@ -1,6 +1,7 @@
 """FewFC: learn its base half and then its transfer half, and see what the base types lose.
 
-Then teach the transfer types to the base pipeline from a few examples each instead.
+Then teach the transfer types to the base pipeline from a few examples each instead. Only a
+quarter of `test_trans` is scored.
 """
 
 import random
@@ -12,10 +13,9 @@ from tempfile import TemporaryDirectory
 import spacy
 
 import spacy_icd
-from spacy_icd.data import formats
 from spacy_icd.data.records import Record
 
-from .common import parser, scores_of, show, train
+from .common import parser, scores_of, show, train_on
 from .protocol import commonest_types, read_corpus
 
 
@@ -34,16 +34,16 @@ def main() -> None:
     options = arguments.parse_args()
     names = ("train_base", "test_base", "train_trans", "test_trans")
     splits = {name: read_corpus(options.corpus, name) for name in names}
+    splits["test_trans"] = splits["test_trans"][::4]
     with TemporaryDirectory() as scratch:
         folder, previous = Path(scratch), None
         options.cache = options.cache or folder / "cache.sqlite"
         halves = {"base": ["test_base"], "trans": ["test_base", "test_trans"]}
         for half, tests in () if options.base else halves.items():
-            file = folder / f"{half}.jsonl"
-            formats.write(splits[f"train_{half}"], file)
-            start = time.perf_counter()
-            nlp, previous = train(options, [file], folder / half, previous, {}), folder / half
-            print(f"train_{half}: {time.perf_counter() - start:.0f} s")
+            start = time.process_time()
+            nlp = train_on(options, splits[f"train_{half}"], folder / half, previous)
+            previous = folder / half
+            print(f"train_{half}: {time.process_time() - start:.0f} s of CPU")
             for test in tests:
                 show(f"after train_{half}, {test}", [scores_of(nlp, splits[test])])
 
@@ -53,8 +53,8 @@ def main() -> None:
                 nlp = spacy.load(options.base or folder / "base")
                 nlp.get_pipe("icd_encoder").cache.file = options.cache
                 spacy_icd.teach(nlp, examples_of_each(splits["train_trans"], shots, seed))
-                runs.append(scores_of(nlp, splits["test_trans"][::4]))
-            show(f"taught from {shots}, a quarter of test_trans", runs)
+                runs.append(scores_of(nlp, splits["test_trans"]))
+            show(f"taught from {shots}, test_trans", runs)
 
 
 if __name__ == "__main__":

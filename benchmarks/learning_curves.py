@@ -15,12 +15,11 @@ from matplotlib.figure import Figure
 from spacy.util import fix_random_seed
 
 import spacy_icd
-from spacy_icd.data import formats
 from spacy_icd.data.records import Record
 from spacy_icd.encoder.defaults import default_encoder
 
 from .cold_start import cut_with_pool
-from .common import blank, parser, scores_of, show, train
+from .common import blank, parser, scores_of, show, train_on
 from .converging import converge
 from .protocol import read_corpus
 from .spancat_peer import Spancat
@@ -42,8 +41,7 @@ def run(
         spacy_icd.teach(nlp := blank(options), examples)
         return scores_of(nlp, test)
     with TemporaryDirectory() as scratch:
-        formats.write(examples, file := Path(scratch) / "train.jsonl")
-        return scores_of(train(options, [file], Path(scratch) / "model", None, {}), test)
+        return scores_of(train_on(options, examples, Path(scratch) / "model"), test)
 
 
 def plot(curves: Mapping[str, Mapping[str, Mapping[str, float]]], file: Path) -> None:

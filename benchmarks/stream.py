@@ -1,13 +1,11 @@
-"""MAVEN's five-task stream on full data: teach each task's types, then score all so far."""
+"""MAVEN's five-task stream on full data: a round for each task, then a score on all types."""
 
 import json
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import spacy_icd
-
-from .common import blank, parser, predict, scores_of, show
+from .common import parser, predict, scores_of, show, train_on
 from .protocol import read_corpus, scores, showing
 
 
@@ -24,26 +22,21 @@ def main() -> None:
     arguments.add_argument("--tasks", type=Path, required=True, help="the folder of streams.json")
     options = arguments.parse_args()
     train, test = (read_corpus(options.corpus, split) for split in ("extra", "test"))
-    nlp, known = blank(options), []
-    for number, types in enumerate(read_tasks(options.tasks), 1):
-        # Each task shows its own types only, so its texts hide old and future triggers.
-        records = showing((one for one in train if not one.types.isdisjoint(types)), types)
-        start = time.perf_counter()
-        spacy_icd.teach(nlp, records)
-        print(f"task {number}: {len(records)} examples, {time.perf_counter() - start:.0f} s")
-        known += types
-        if number == 1:
-            first = showing(test, types)
-            show("task 1", [scores_of(nlp, first)])
-    predicted = predict(nlp, test)
+    tasks, previous = read_tasks(options.tasks), None
+    with TemporaryDirectory() as scratch:
+        for number, types in enumerate(tasks, 1):
+            # Each task shows its own types only, so its texts hide old and future triggers.
+            records = showing((one for one in train if not one.types.isdisjoint(types)), types)
+            start, output = time.process_time(), Path(scratch) / str(number)
+            nlp, previous = train_on(options, records, output, previous), output
+            print(
+                f"task {number}: {len(records)} texts, {time.process_time() - start:.0f} s of CPU"
+            )
+            if number == 1:
+                show("task 1", [scores_of(nlp, showing(test, types))])
+    predicted, known = predict(nlp, test), [name for types in tasks for name in types]
     show(f"all {len(known)} types", [scores(showing(test, known), predicted)])
-    show("task 1's types at the end", [scores(first, predicted)])
-
-    with TemporaryDirectory() as folder:
-        nlp.to_disk(folder, exclude=["icd_encoder"])
-        size = sum(file.stat().st_size for file in Path(folder).glob("*/*"))
-    examples = nlp.get_pipe("trigger_recommender").examples.store.n_versions
-    print(f"saved: {size / 1e6:.0f} MB for {examples} examples")
+    show("task 1's types at the end", [scores(showing(test, tasks[0]), predicted)])
 
 
 if __name__ == "__main__":
