@@ -29,9 +29,8 @@ def main() -> None:
             records = showing((one for one in train if not one.types.isdisjoint(types)), types)
             start, output = time.process_time(), Path(scratch) / str(number)
             nlp, previous = train_on(options, records, output, previous), output
-            print(
-                f"task {number}: {len(records)} texts, {time.process_time() - start:.0f} s of CPU"
-            )
+            seconds = time.process_time() - start
+            print(f"task {number}: {len(records)} texts, {seconds:.0f} s of CPU")
             if number == 1:
                 show("task 1", [scores_of(nlp, showing(test, types))])
     predicted, known = predict(nlp, test), [name for types in tasks for name in types]

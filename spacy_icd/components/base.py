@@ -100,6 +100,11 @@ class Component(Stored, Pipe):
         """The roles that it fills, by type."""
         return {}
 
+    @property
+    def owes_gain_to_rounds(self) -> bool:
+        """Whether fitting it afresh would lose a gain that a round measured."""
+        return False
+
     def assess(self, labels: Sequence[str], reader: Reader) -> dict[str, Assessment]:
         return {}
 

@@ -70,6 +70,9 @@ class Search:
         self.is_new = 2 * len(self.unseen) >= len(self.records)
         # With fewer layers the vectors change, and only the store's examples can be fitted again.
         self.can_refit = not any(component.inherited_labels for component in components.values())
+        # On the data that it was trained on, nothing would show what a refit loses.
+        is_loss_hidden = not self.is_new and any(c.owes_gain_to_rounds for c in components.values())
+        self.can_shorten = self.can_refit and not is_loss_hidden
 
     def trials(self, max_drop: float) -> Iterator[Trial]:
         """The first is the pipeline as it is."""
@@ -79,7 +82,7 @@ class Search:
             yield tried[-1]
         precision, depth, _ = best_of(tried, max_drop).variant
         shallower = {round(depth * share) for share in (1 / 4, 1 / 2, 3 / 4)} - {0, depth}
-        for fewer in sorted(shallower, reverse=True) if self.can_refit else ():
+        for fewer in sorted(shallower, reverse=True) if self.can_shorten else ():
             yield (trial := self._try(Variant(precision, fewer, True)))
             # Quality falls with depth, so a still shallower one could pass only by luck.
             if trial.loss_against(tried[0]) > max_drop:

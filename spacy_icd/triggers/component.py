@@ -130,6 +130,10 @@ class TriggerRecommender(Component):
             *(label for label in model.head_types(HeadUse.SCORE) if not counts[label]),
         ]
 
+    @property
+    def owes_gain_to_rounds(self) -> bool:
+        return self.model.adapter is not None
+
     def prototypes(self) -> Mapping[str, Tensor]:
         detectors = self.model.detectors.by_type.items()
         return {label: vectors_of(own.triggers) for label, own in detectors if own.inherited}

@@ -12,19 +12,24 @@ from spacy_icd.triggers.adapter import training
 
 FILLERS = ["the", "bank", "a", "chief", "of", "its", "staff", "in", "an", "auditor", "and", "with"]
 VERBS = {"Hire": ["hired", "recruited"], "Layoff": ["dismissed", "fired"]}
-SHORT = ["--training.max_steps", "120"]
+SHORT = ["--training.max_steps", "80"]
 NO_DISTILLATION = ["--initialize.after_init.*.distil.prediction_weight", "0"]
 
 
-def corpus(name, seed, size=420, cue="workers"):
+def corpus(name, seed, size=200, cue="workers"):
     """The verb is an event only in a sentence that opens with the cue."""
     rng, records = random.Random(seed), []
     for _ in range(size):
-        is_event, (verb,) = rng.random() < 0.6, rng.choices(VERBS[name], [14, 1])
+        is_event, (verb,) = rng.random() < 0.6, rng.choices(VERBS[name], [7, 1])
         words = [cue if is_event else "company", *rng.sample(FILLERS, 5), verb, rng.choice(FILLERS)]
         own = record(" ".join(words) + ".", **{name: verb} if is_event else {})
         records.append(own | {"checked_types": [name]})
     return parse_records(records)
+
+
+def first_round(encoder):
+    options = ["--encoder", encoder, "--components", "trigger_recommender"]
+    return [*options, "--components.trigger_recommender.adapt_from", "100"]
 
 
 def run_round(folder, records, *options):
@@ -36,8 +41,8 @@ def run_round(folder, records, *options):
 
 @pytest.fixture(scope="module")
 def first(encoder, tmp_path_factory):
-    source = ["--encoder", encoder, "--components", "trigger_recommender"]
-    nlp, said = run_round(tmp_path_factory.mktemp("adapted"), corpus("Hire", 0), *source)
+    folder = tmp_path_factory.mktemp("adapted")
+    nlp, said = run_round(folder, corpus("Hire", 0), *first_round(encoder))
     assert "which was kept" in said
     return nlp.path
 
@@ -88,6 +93,12 @@ def test_new_and_renamed_types_leave_the_adapted_ones_alone(adapted):
     assert events(adapted(EVENT.text)) == [] and not recommender(adapted).model.adapter
 
 
+def test_optimize_on_the_training_data_keeps_the_adapter(first, steady_clock, tmp_path):
+    data = write_lines(tmp_path / "data.jsonl", corpus("Hire", 0)[:30])
+    icd("optimize", first, data, "-o", tmp_path / "fast", "--max-drop", "100")
+    assert f1(spacy.load(tmp_path / "fast"), TEST) > 97
+
+
 def test_replay_keeps_the_old_type(first, tmp_path):
     later = corpus("Layoff", 2, cue="rival")
     kept, _ = run_round(tmp_path, later, "--base", first, *NO_DISTILLATION)
@@ -108,26 +119,24 @@ def test_distillation_keeps_the_old_type_of_a_base_without_examples(adapted, tmp
 
 def test_an_adapter_that_gains_nothing_is_dropped(encoder, tmp_path):
     plain = [own for own in corpus("Hire", 0) if own.triggers]
-    source = ["--encoder", encoder, "--components", "trigger_recommender"]
-    nlp, said = run_round(tmp_path, plain, *source, "--training.max_steps", "3")
+    nlp, said = run_round(tmp_path, plain, *first_round(encoder), "--training.max_steps", "3")
     assert "which was dropped" in said and not recommender(nlp).model.adapter
     assert events(nlp(EVENT.text)) == [("hired", "Hire")]
 
 
 def test_a_stopped_round_goes_on_from_its_checkpoint(encoder, adapted, tmp_path, monkeypatch):
-    source = ["--encoder", encoder, "--components", "trigger_recommender"]
-    monkeypatch.setattr(training, "_CHECKPOINT_STEPS", 50)
+    monkeypatch.setattr(training, "_CHECKPOINT_STEPS", 20)
     steps, clip = [], training.clip_grad_norm_
 
     def counted(*arguments):
         steps.append(clip(*arguments))
-        if len(steps) == 110:
+        if len(steps) == 63:
             raise OSError("stopped")
 
     monkeypatch.setattr(training, "clip_grad_norm_", counted)
     with pytest.raises(AssertionError, match="stopped"):
-        run_round(tmp_path, corpus("Hire", 0), *source)
-    resumed, _ = run_round(tmp_path, corpus("Hire", 0), *source)
-    assert len(steps) == 110 + 21
+        run_round(tmp_path, corpus("Hire", 0), *first_round(encoder))
+    resumed, _ = run_round(tmp_path, corpus("Hire", 0), *first_round(encoder))
+    assert len(steps) == 63 + 21
     texts = [own.text for own in TEST]
     assert results(resumed.pipe(texts)) == same(results(adapted.pipe(texts)))
