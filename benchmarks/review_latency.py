@@ -4,18 +4,29 @@ import random
 import time
 from collections import defaultdict
 from itertools import cycle, islice
+from typing import Any
+from uuid import uuid4
 
+import httpx
 import numpy as np
 
 from spacy_icd.data.formats.label_studio import result_of
+from spacy_icd.data.records import Record
 
 from .common import parser, show
 from .protocol import commonest_types, read_corpus, showing
-from .reviewing import answer, serving
+from .reviewing import serving
 
 TEXTS, TAUGHT, SAVES, CORRECTIONS = 100_000, 150, 100, 8
 # A quick reviewer; the model never catches up with them.
 SECONDS_A_TEXT = 0.25
+
+
+def answer(client: httpx.Client, item: dict[str, Any], gold: Record) -> None:
+    """Save the gold events, with a key, as the page does."""
+    events = [trigger._asdict() for trigger in gold.triggers]
+    decision = {"version": item["version"], "events": events, "new_types": sorted(gold.types)}
+    client.put(f"/api/texts/{item['id']}", json=decision, headers={"Idempotency-Key": uuid4().hex})
 
 
 def main() -> None:

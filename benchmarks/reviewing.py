@@ -7,7 +7,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -16,11 +16,12 @@ from typing import Any
 import httpx
 from matplotlib.figure import Figure
 
-from spacy_icd.data import formats
+import spacy_icd
 from spacy_icd.data.records import Record, Trigger
+from spacy_icd.review.workspace import BASE, Workspace
 
 from .common import parser, show
-from .processes import ICD, review_server, run_python
+from .processes import review_server
 from .protocol import commonest_types, read_corpus, scores, showing
 
 POOL, TEST = 2_000, 500
@@ -32,12 +33,11 @@ PAUSE_EVERY = 10
 @contextmanager
 def serving(options: Any, texts: Sequence[str]) -> Iterator[httpx.Client]:
     with TemporaryDirectory() as scratch:
-        file, workspace = Path(scratch) / "texts.jsonl", Path(scratch) / "workspace"
-        formats.write((Record(text=text) for text in texts), file)
-        pipeline = ["--pipeline", f"blank:{options.lang}", "--encoder", options.encoder or ""]
-        # With something to export, the command makes the workspace and doesn't serve it.
-        to_export = ["--export", Path(scratch) / "none.jsonl"]
-        run_python(*ICD, "review", workspace, *pipeline, "--add", file, *to_export)
+        workspace = Path(scratch)
+        config = {"icd_encoder": {"precision": "bfloat16"}} if options.bfloat16 else {}
+        spacy_icd.blank(options.lang, options.encoder, config=config).to_disk(workspace / BASE)
+        with closing(Workspace(workspace)) as opened:
+            opened.texts.add(Record(text=text) for text in texts)
         if options.cache:
             (workspace / "cache.sqlite").symlink_to(options.cache.resolve())
         with review_server(workspace) as (client, _):

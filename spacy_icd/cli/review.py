@@ -67,7 +67,7 @@ def review(
         if pipeline and not workspace.start_from(pipeline, encoder):
             print(f"{folder} goes on with its own pipeline, so --pipeline is not used.")
         for file in add or ():
-            added = workspace.reviews.add_texts(texts := reading.open(file, texts_only=True))
+            added = workspace.texts.add(texts := reading.open(file, texts_only=True))
             print(f"{texts.report()}\nAdded {added} new texts from {file}")
         if export:
             count = formats.write(

@@ -2,24 +2,28 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from ..storage.migration import WORKSPACE_UPGRADES
 from ..storage.saving import FORMAT_VERSION, check_version
 
 
+class Conflict(ValueError):
+    """Someone else changed it first."""
+
+
 class Database:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, upgrade: Callable[[Database], None]) -> None:
+        """`upgrade` fills the tables from those of an older format, which are named `old_*`."""
         self.file = file
         self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         self._local = threading.local()
         try:
-            self._open()
+            self._open(upgrade)
         except BaseException:
             self.close()
             raise
@@ -28,20 +32,13 @@ class Database:
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _open(self) -> None:
+    def _open(self, upgrade: Callable[[Database], None]) -> None:
         try:
             version = self.value("PRAGMA user_version")
             check_version(version, self.file)
-            if not version:
-                schema = (files(__package__) / "schema.sql").read_text("utf-8")
+            if version < FORMAT_VERSION:
                 self.run("PRAGMA journal_mode = WAL")
-                self._upgrade(
-                    f"{schema} INSERT INTO meta VALUES ('id', lower(hex(randomblob(4))));"
-                )
-            elif version < FORMAT_VERSION:
-                self._upgrade(
-                    "".join(WORKSPACE_UPGRADES[old] for old in range(version, FORMAT_VERSION))
-                )
+                self._create(upgrade if version else None)
             self.value("SELECT count(*) FROM reviews")
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
@@ -58,11 +55,24 @@ class Database:
             return OSError(f"{self.file} is held by another program. Close that, or wait.")
         return ValueError(f"{self.file} is damaged ({error}). Restore it from a copy.")
 
-    def _upgrade(self, statements: str) -> None:
-        with self._connection() as connection:
-            connection.executescript(
-                f"BEGIN; {statements} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            )
+    def _create(self, upgrade: Callable[[Database], None] | None) -> None:
+        """In one transaction, so that a kill leaves the old file whole."""
+        query = "SELECT name FROM sqlite_schema WHERE type = ? AND name NOT LIKE 'sqlite%'"
+        tables, indexes = ([name for (name,) in self.rows(query, t)] for t in ("table", "index"))
+        statements = [
+            "BEGIN IMMEDIATE;",
+            *(f"DROP INDEX {name};" for name in indexes),
+            *(f"ALTER TABLE {name} RENAME TO old_{name};" for name in tables),
+            (files(__package__) / "schema.sql").read_text("utf-8"),
+            "INSERT INTO meta VALUES ('id', lower(hex(randomblob(4))));",
+            f"PRAGMA user_version = {FORMAT_VERSION};",
+        ]
+        with self._connection() as connection, connection:
+            connection.executescript("".join(statements))
+            if upgrade:
+                upgrade(self)
+            for name in tables:
+                connection.execute(f"DROP TABLE old_{name}")
 
     def run(self, query: str, *values: Any) -> int:
         """Returns the number of rows that changed."""

@@ -10,10 +10,10 @@ from ..components.examples import Examples
 from ..components.names import ENCODER
 from ..components.reader import Reader
 from ..data.store import Store
-from ..data.types import Renaming
 from ..data.versions import Version
 from ..storage.atomic import replacing, restore, write_json
-from .workspace import BASE, Workspace
+from .changes import Relabel
+from .workspace import BASE, Workspace, with_all_components
 
 LEARNED, POSITION = "learned", "position.json"
 # Each batch refits the types that it touches, so a long backlog is learned in few.
@@ -23,7 +23,7 @@ _BATCH = 2_000
 class Model:
     """The workspace's pipeline, at some position in its changes. For one thread at a time.
 
-    Its store is always the base pipeline's, with each text's reviews as its later versions, and
+    Its store is always the base pipeline's, with each text's review as its later versions, and
     with the workspace's definitions.
     """
 
@@ -48,21 +48,27 @@ class Model:
     def store(self) -> Store:
         return Examples.of(self.encoder).store
 
+    @property
+    def roles(self) -> dict[str, list[str]]:
+        return pipelines.known_roles(self.nlp)
+
     def learn(self) -> None:
         """Follow the next changes, or as many of them as make one batch."""
-        backlog = self.workspace.reviews.backlog(self.position, self.relabelled_at, _BATCH)
-        for changes in backlog.relabels:
-            renaming, known = Renaming(changes), [*changes, *pipelines.known_types(self.nlp)]
+        backlog = self.workspace.changes.backlog(self.position, self.relabelled_at, _BATCH)
+        if backlog is None:
+            return self._start()
+        for relabel in backlog.relabels:
+            renaming, known = relabel.renaming, [*relabel.types, *pipelines.known_types(self.nlp)]
             learn(self.nlp, self.store.relabelled(renaming, known), renaming=renaming)
-            self._relabel_base(changes)
+            self._relabel_base(relabel)
         self.relabelled_at = backlog.relabelled_at
         if not backlog.definitions.items() <= self.store.definitions.items():
             learn(self.nlp, self.store.with_definitions(backlog.definitions))
-        self._follow(backlog.histories)
+        self._follow(backlog.reviews)
         self.position = backlog.position
 
     def catch_up(self) -> None:
-        while self.position < self.workspace.reviews.position:
+        while self.position < self.workspace.changes.position:
             self.learn()
 
     def save(self) -> None:
@@ -89,25 +95,25 @@ class Model:
             for text in reviews if len(reviews) > 1 else ():
                 self._follow({text: reviews[text]})
 
-    def _relabel_base(self, changes: Mapping[str, str | None]) -> None:
-        self.base = self.base.relabelled(Renaming(changes), [*changes, *self.base.types])
+    def _relabel_base(self, relabel: Relabel) -> None:
+        self.base = self.base.relabelled(relabel.renaming, [*relabel.types, *self.base.types])
 
     def _start(self) -> None:
-        self.nlp = pipelines.load(self.workspace.folder / BASE)
-        self.encoder = pipelines.find_pipe(self.nlp, ENCODER)
+        nlp = with_all_components(pipelines.load(self.workspace.folder / BASE))
+        self.nlp, self.encoder = nlp, pipelines.find_pipe(nlp, ENCODER)
         self.encoder.cache.file = self.workspace.folder / "cache.sqlite"
         self.position = self.relabelled_at = self.saved_at = 0
         self.base, self._last_batch = self.store, self.store.next_batch
 
     def _resume(self, learned: Path) -> None:
         position, relabelled_at = json.loads((learned / POSITION).read_bytes())
-        if max(position, relabelled_at) > self.workspace.reviews.position:
+        if max(position, relabelled_at) > self.workspace.changes.position:
             raise ValueError("the reviews were restored from an older copy.")
         for name, pipe in pipelines.learned_pipes(self.nlp).items():
             pipe.from_disk(learned / name)
         if self.store is self.base or any(not own.is_current for own in components_of(self.nlp)):
             raise ValueError("what was learned is not whole.")
-        for changes in self.workspace.reviews.relabels(relabelled_at):
-            self._relabel_base(changes)
+        for relabel in self.workspace.changes.relabels(0, relabelled_at):
+            self._relabel_base(relabel)
         self.position = self.saved_at = position
         self.relabelled_at = relabelled_at

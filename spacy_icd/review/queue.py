@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from .changes import Changes
 from .database import Database
-from .reviews import PAGE
+from .texts import fold
 
 Order = Literal["informative", "random"]
 
 # The model can't be unsure of what it has never seen, so every so-manieth text is a random one.
 RANDOM_EVERY = 4
-# A text that one tab was given isn't given to another for this long.
+# A text that one tab was given isn't given to another, until it has been silent for this long.
 LEASE_SECONDS = 300
 # A text's priority comes from this many of its suggestions.
 _COUNTED = 3
@@ -52,45 +53,27 @@ class Queue:
         query = (
             "SELECT text_id FROM queue WHERE state = 'open' "
             "AND text_id NOT IN (SELECT value FROM json_each(?1)) "
-            "AND (?2 = '' OR instr(lower((SELECT text FROM texts WHERE id = text_id)), lower(?2))) "
+            "AND (?2 = '' OR instr((SELECT folded FROM texts WHERE id = text_id), ?2)) "
             "AND (?3 = '' OR EXISTS (SELECT 1 FROM json_each(prediction, '$.suggestions') "
             "WHERE json_extract(value, '$[0].type') = ?3)) "
             f"ORDER BY {_ORDERS[order]} LIMIT 1"
         )
         # Rather a text that another tab may have left than none.
-        choices = (self.database.value(query, json.dumps(ids), search, type) for ids in (taken, []))
+        choices = (
+            self.database.value(query, json.dumps(ids), fold(search), type) for ids in (taken, [])
+        )
         if text_id := next(filter(None, choices), None):
-            self._leases[tab] = text_id, now + LEASE_SECONDS
+            self.hold(tab, text_id)
         return text_id
 
-    def show(self, text_id: int) -> dict[str, Any]:
-        """A text with its last prediction, and with the page's review if it has one."""
-        rows = self.database.rows(
-            "SELECT text, state, version, scored_at, prediction, labels "
-            "FROM texts JOIN queue ON queue.text_id = texts.id "
-            "LEFT JOIN reviews ON reviews.text_id = texts.id AND source = ? WHERE texts.id = ?",
-            *(PAGE, text_id),
-        )
-        if not rows:
-            raise LookupError(f"there is no text {text_id}.")
-        shown: dict[str, Any] = dict(rows[0], id=text_id)
-        prediction = json.loads(shown.pop("prediction") or '{"events": [], "suggestions": []}')
-        return {**shown, **prediction, "review": json.loads(shown.pop("labels") or "null")}
+    def hold(self, tab: str, text_id: int) -> None:
+        self._leases[tab] = text_id, time.monotonic() + LEASE_SECONDS
 
-    def history(self, type: str, offset: int, limit: int) -> list[dict[str, Any]]:
-        """The reviewed texts from the newest back, then the skipped ones."""
-        rows = self.database.rows(
-            "SELECT texts.id, substr(text, 1, 300) AS text, state, labels "
-            "FROM queue JOIN texts ON texts.id = queue.text_id "
-            "LEFT JOIN reviews ON reviews.text_id = texts.id "
-            "WHERE queue.text_id IN (SELECT text_id FROM reviews UNION "
-            "SELECT text_id FROM queue WHERE state = 'skipped') "
-            "AND (?1 = '' OR EXISTS (SELECT 1 FROM json_each(labels, '$.events') "
-            "WHERE json_extract(value, '$.type') = ?1)) "
-            "ORDER BY reviews.id DESC LIMIT ?2 OFFSET ?3",
-            *(type, limit, offset),
-        )
-        return [dict(row, labels=json.loads(row["labels"] or "null")) for row in rows]
+    def prediction(self, text_id: int) -> tuple[dict[str, Any], int]:
+        """The last one, and the position of the model that made it, or -1 if none has."""
+        query = "SELECT prediction, scored_at FROM queue WHERE text_id = ?"
+        ((prediction, scored_at),) = self.database.rows(query, text_id)
+        return json.loads(prediction or '{"events": [], "suggestions": []}'), scored_at
 
     def stale_heads(self, position: int, size: int) -> list[tuple[int, str]]:
         """Of the texts that come next in either order, those that an older model scored."""
@@ -103,12 +86,12 @@ class Queue:
         )
         return list(dict.fromkeys(tuple(row) for own in rows for row in own))
 
-    def stalest(self, position: int, size: int) -> list[tuple[int, str]]:
+    def stalest(self, position: int, size: int, state: str = "open") -> list[tuple[int, str]]:
         """The texts that were never scored, then those scored longest ago."""
         return self.database.rows(  # type: ignore[return-value]
             "SELECT id, text FROM queue JOIN texts ON id = text_id "
-            "WHERE state = 'open' AND scored_at < ? ORDER BY scored_at, shuffle LIMIT ?",
-            *(position, size),
+            "WHERE state = ? AND scored_at < ? ORDER BY scored_at, shuffle LIMIT ?",
+            *(state, position, size),
         )
 
     def store(
@@ -119,6 +102,9 @@ class Queue:
             for text_id, result in scored.items()
         ]
         with self.database.transaction():
+            # Types may have been renamed while these were made.
+            if position < Changes(self.database).relabelled_at:
+                return
             self.database.run_many(
                 "UPDATE queue SET priority = ?, scored_at = ?, prediction = ? WHERE text_id = ?",
                 rows,

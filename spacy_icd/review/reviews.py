@@ -1,271 +1,150 @@
-"""The texts, types and reviews of a workspace. Every change is on disk before it returns."""
+"""Each text's one current review, and its history. A change is on disk before it returns.
+
+Whichever way a change comes, it ends in `revise`, which adds a version and deletes none.
+"""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from sqlite3 import Row
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
 
-from spacy.util import minibatch
+from ..data.records import Record, Trigger, event_types
+from ..data.versions import Source, interpret
+from .changes import Changes
+from .contributions import Contribution, dump, labels_of, load
+from .database import Conflict, Database
+from .texts import Texts
+from .types import Types
 
-from ..data.examples import relabelled
-from ..data.records import Record, event_types, type_name
-from ..data.types import Renaming, check_names
-from ..data.versions import Source, Version, interpret
-from ..storage.checksums import digest
-from .database import Database
-from .versions import LABEL_KEYS, context_of, labels_of, version_of, with_own_events
+type State = Literal["open", "reviewed", "skipped"]
 
-PAGE = "page"
-
-
-class Conflict(ValueError):
-    """Someone else changed it first."""
+PAGE, RESTORED = "page", "restored"
 
 
-class Backlog(NamedTuple):
-    """What takes a model from one position in the changes to a later one."""
+class Review(NamedTuple):
+    """One version. Version 0 is the text before anyone looked at it."""
 
-    position: int
-    relabelled_at: int
-    # Each has the old names of the types that it concerns, with their new ones.
-    relabels: list[dict[str, str | None]]
-    # For each text that may have changed, its reviews now.
-    histories: dict[str, list[Version]]
-    # All of them, under the newest names.
-    definitions: dict[str, str]
+    version: int = 0
+    state: State = "open"
+    contributions: Sequence[Contribution] = ()
+    # For each event, its type and whether the first suggestion had it.
+    outcomes: Sequence[tuple[str, bool]] = ()
 
 
 class Reviews:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.texts, self.types, self.changes = Texts(database), Types(database), Changes(database)
 
-    @property
-    def position(self) -> int:
-        return self.database.value("SELECT coalesce(max(id), 0) FROM changes")
+    def get(self, text_id: int, version: int | None = None) -> Review:
+        """By default, the current one."""
+        text = self.texts[text_id]
+        for row in self.database.rows(
+            "SELECT * FROM reviews WHERE text_id = ? AND version = coalesce(?, version) "
+            "ORDER BY version DESC LIMIT 1",
+            *(text_id, version),
+        ):
+            contributions = load(text, row["contributions"])
+            return Review(row["version"], row["state"], contributions, json.loads(row["outcomes"]))
+        if version:
+            raise LookupError(f"text {text_id} has no version {version}.")
+        return Review()
 
-    @property
-    def types(self) -> list[str]:
-        return [name for (name,) in self.database.rows("SELECT name FROM types ORDER BY rowid")]
-
-    @property
-    def definitions(self) -> dict[str, str]:
-        query = "SELECT name, definition FROM types WHERE definition NOT NULL ORDER BY rowid"
-        return dict(map(tuple, self.database.rows(query)))
-
-    def define(self, definitions: Mapping[str, str]) -> None:
-        """Add the types that are new. Saying the same again is no change."""
+    def revise(self, text_id: int, review: Review, source: str, reviewer: str) -> int:
+        """Make `review` the text's current one. Returns its new version."""
         with self.database.transaction():
-            self.add_types(definitions)
-            if not definitions.items() <= self.definitions.items():
-                query = "UPDATE types SET definition = ? WHERE name = ?"
-                self.database.run_many(query, [[text, name] for name, text in definitions.items()])
-                self.database.run("INSERT INTO changes DEFAULT VALUES")
-
-    def add_types(self, names: Iterable[str]) -> list[str]:
-        names = list(map(type_name, names))
-        with self.database.transaction():
-            check_names([("types", names)], self.types)
-            self.database.run_many(
-                "INSERT OR IGNORE INTO types (name) VALUES (?)", [[name] for name in names]
+            before, labels = self.get(text_id), labels_of(review.contributions)
+            self.database.run(
+                "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(text_id, before.version + 1, state_of(review.contributions, review.state)),
+                *(source, reviewer, datetime.now(UTC).isoformat(timespec="seconds")),
+                *(dump(review.contributions), labels and json.dumps(labels)),
+                json.dumps(review.outcomes if labels else []),
             )
-        return names
+            if before.contributions or review.contributions:
+                self.database.run("INSERT INTO changes (text_id) VALUES (?)", text_id)
+        return before.version + 1
 
-    def add_texts(self, records: Iterable[Record]) -> int:
-        """Returns how many were new. Blank ones are left out."""
+    def save(
+        self, text_id: int, version: int, record: Record, first: Collection[Trigger], reviewer: str
+    ) -> int:
+        """The page shows all of a review, so it replaces all. `first` were suggested first."""
         with self.database.transaction():
-            before = self.database.value("SELECT coalesce(max(id), 0) FROM texts")
-            for batch in minibatch((new for new in records if new.text.strip()), 1_000):
-                self.database.run_many(
-                    "INSERT OR IGNORE INTO texts (digest, text, extra) VALUES (?, ?, ?)",
-                    [(digest(new.text), new.text, _extra(new)) for new in batch],
-                )
-            query = "INSERT INTO queue (text_id, shuffle) SELECT id, digest FROM texts WHERE id > ?"
-            return self.database.run(query, before)
-
-    def put(
-        self,
-        source: str,
-        record: Record,
-        outcomes: Sequence[Any] = (),
-        meaning: Version | None = None,
-    ) -> None:
-        """Replace what `source` said of the record's text. Saying the same again is no change.
-
-        `meaning` is the record as it was interpreted along with others; by default it stands alone.
-        """
-        if not record.text.strip():
-            return
-        labels = {key: record[key] for key in LABEL_KEYS if key in record}
-        with self.database.transaction():
-            meanings = [meaning] if meaning else self.interpret([record], lambda text: False)
-            rejected = (trigger.type for trigger in record.rejected)
-            self.add_types([*event_types([record]), *rejected, *record.get("checked_types", ())])
-            self.add_texts([record])
-            text_id = self.database.value(
-                "SELECT id FROM texts WHERE digest = ?", digest(record.text)
-            )
-            query = "SELECT source, labels FROM reviews WHERE text_id = ? ORDER BY id DESC LIMIT 1"
-            newest = [(name, json.loads(own)) for name, own in self.database.rows(query, text_id)]
-            if newest != [(source, labels)]:
-                self.database.run(
-                    "REPLACE INTO reviews (text_id, source, labels, outcomes, context) "
-                    "VALUES (?, ?, ?, ?, ?)",
-                    *(text_id, source, json.dumps(labels), json.dumps(outcomes)),
-                    next(map(context_of, meanings), "{}"),
-                )
-                self._changed(text_id)
-
-    def interpret(
-        self, records: Sequence[Record], is_in_base: Callable[[str], bool]
-    ) -> list[Version]:
-        """As `teach` would, if it knew the workspace's types and reviews."""
-
-        def was_taught(text: str) -> bool:
-            query = "SELECT 1 FROM reviews JOIN texts ON texts.id = text_id WHERE digest = ?"
-            return is_in_base(text) or bool(self.database.value(query, digest(text)))
-
-        return interpret(records, self.types, was_taught, Source.REVIEW, self.position + 1)
-
-    def renew(self, source: str) -> None:
-        """Make the reviews whose source fits a GLOB pattern the latest of their texts."""
-        with self.database.transaction():
-            for name, text, labels in self.database.rows(
-                "SELECT source, text, labels FROM reviews JOIN texts ON texts.id = text_id "
-                "WHERE source GLOB ? ORDER BY reviews.id",
-                source,
-            ):
-                self.put(name, Record(text=text, **json.loads(labels)))
-
-    def withdraw(self, source: str, text_id: int | None = None, but: str | None = None) -> None:
-        """Delete the reviews whose source fits a GLOB pattern, of one text or of any `but` one."""
-        with self.database.transaction():
-            for (changed,) in self.database.rows(
-                "DELETE FROM reviews WHERE source GLOB ? AND text_id = coalesce(?, text_id) "
-                "AND text_id NOT IN (SELECT id FROM texts WHERE digest = ?) RETURNING text_id",
-                *(source, text_id, digest(but)),
-            ):
-                self._changed(changed)
-
-    def decide(
-        self,
-        text_id: int,
-        version: int,
-        state: str,
-        labels: Mapping[str, Any],
-        first: Sequence[Any],
-    ) -> None:
-        """The page's decision on a text. `first` has the suggestions that it showed first."""
-        with self.database.transaction():
-            query = (
-                "UPDATE queue SET state = ?, version = version + 1 "
-                "WHERE text_id = ? AND version = ?"
-            )
-            if not self.database.run(query, state, text_id, version):
-                raise Conflict("This text was changed in another tab. Here is how it stands now.")
-            if state != "reviewed":
-                return self.withdraw(PAGE, text_id)
-            text = self.database.value("SELECT text FROM texts WHERE id = ?", text_id)
-            record, types = Record.parse({"text": text, **labels}, "the review"), self.types
+            current, types = self._unchanged(text_id, version), self.types.names
             if gone := {*record.types, *(trigger.type for trigger in record.rejected)} - set(types):
-                raise Conflict(f"The type {min(gone)} was renamed or removed. Choose again.")
+                raise Conflict(f"The type {min(gone)} was renamed or removed. Choose another.")
             checked = [name for name in record.get("checked_types", types) if name in types]
-            shown = Record(events=first).triggers
-            outcomes = [(trigger.type, trigger in shown) for trigger in record.triggers]
-            query = "SELECT outcomes FROM reviews WHERE text_id = ? AND source = ?"
-            if earlier := self.database.value(query, text_id, PAGE):
-                outcomes = json.loads(earlier)
-            self.put(PAGE, record.changed(checked_types=checked), outcomes)
+            record = record.changed(checked_types=checked)
+            said = Contribution.of(PAGE, record, self.changes.position + 1)
+            outcomes = current.outcomes or [(own.type, own in first) for own in record.triggers]
+            review = Review(contributions=[said], outcomes=outcomes)
+            return self.revise(text_id, review, PAGE, reviewer)
 
-    def relabel(self, changes: Mapping[str, str | None]) -> None:
-        """Rename, merge and remove types, in every review."""
-        database, renaming = self.database, Renaming(changes)
-        with database.transaction():
-            if unknown := changes.keys() - set(types := self.types):
-                raise Conflict(f"The type {min(unknown)} was renamed or removed.")
-            renaming.check(types)
-            definitions = renaming.definitions(self.definitions)
-            database.run("DELETE FROM types")
-            database.run_many(
-                "INSERT INTO types VALUES (?, ?)",
-                [[new, definitions.get(new)] for new in renaming.groups(types)],
+    def set_aside(self, text_id: int, version: int, state: State, reviewer: str) -> int:
+        """Skip a text, or put it back in the queue."""
+        with self.database.transaction():
+            if self._unchanged(text_id, version).state == "reviewed" and state == "skipped":
+                raise Conflict("This text is reviewed, so it can't be skipped.")
+            return self.revise(text_id, Review(state=state), PAGE, reviewer)
+
+    def restore(self, text_id: int, version: int, earlier: int, reviewer: str) -> int:
+        with self.database.transaction():
+            self._unchanged(text_id, version)
+            return self.revise(text_id, self.get(text_id, earlier), RESTORED, reviewer)
+
+    def teach(
+        self,
+        records: Sequence[Record],
+        source: str,
+        reviewer: str,
+        is_in_base: Callable[[str], bool],
+    ) -> int:
+        """Add to the texts' reviews, as `spacy_icd.teach` would. Returns how many changed."""
+        with self.database.transaction():
+            labelled = (r for r in records if r.text.strip() and (r.is_labelled or r.rejected))
+            taken = list(map(self.texts.take_in, labelled))
+            current = {record.text: self.get(text_id) for text_id, record in taken}
+            versions = interpret(
+                given := [record for _, record in taken],
+                self.types.names,
+                lambda text: is_in_base(text) or bool(current[text].contributions),
+                Source.REVIEW,
+                self.changes.position + 1,
             )
-            for text, rows in self._rows_by_text("SELECT text_id FROM reviews").items():
-                versions = ((row, version_of(text, row)) for row in rows)
-                pairs = [
-                    (row, with_own_events(version, row)) for row, version in versions if version
-                ]
-                renamed = relabelled([version for _, version in pairs], renaming, types)
-                for (row, _), version in zip(pairs, renamed, strict=True):
-                    outcomes = [
-                        (renaming(old), right)
-                        for old, right in json.loads(row["outcomes"])
-                        if renaming(old)
-                    ]
-                    database.run(
-                        "UPDATE reviews SET labels = ?, outcomes = ?, context = ? WHERE id = ?",
-                        *(
-                            json.dumps(labels_of(version, row)),
-                            json.dumps(outcomes),
-                            context_of(version),
-                            row["id"],
-                        ),
-                    )
-            database.run("UPDATE queue SET prediction = NULL, scored_at = -1 WHERE scored_at >= 0")
-            done = {old: renaming(old) for old in types if old in renaming.concerned}
-            database.run("INSERT INTO changes (relabel) VALUES (?)", json.dumps(done))
+            self.add_types_of(given)
+            added: dict[int, list[Contribution]] = {}
+            for version in versions:
+                text_id, record = taken[version.place[1]]
+                said = Contribution(source, version).changed(events=tuple(record.get("events", ())))
+                added.setdefault(text_id, []).append(said)
+            count = 0
+            for text_id, new in added.items():
+                old = current[new[0].version.text]
+                if labels_of(both := [*old.contributions, *new]) != labels_of(old.contributions):
+                    self.revise(text_id, old._replace(contributions=both), source, reviewer)
+                    count += 1
+        return count
+
+    def add_types_of(self, records: Sequence[Record]) -> None:
+        rejected = (trigger.type for record in records for trigger in record.rejected)
+        checked = (name for record in records for name in record.get("checked_types", ()))
+        self.types.add(dict.fromkeys([*event_types(records), *rejected, *checked]))
 
     def records(self) -> Iterator[Record]:
-        """Every review, oldest first."""
-        query = (
-            "SELECT text, extra, labels FROM reviews JOIN texts ON texts.id = text_id "
-            "ORDER BY reviews.id"
-        )
-        for text, extra, labels in self.database.rows(query):
-            yield Record({"text": text, **json.loads(extra), **json.loads(labels)})
-
-    def backlog(self, position: int, relabelled_at: int, limit: int) -> Backlog:
-        """Reviews have the newest names, so all changes of types come before any text."""
-        database = self.database
-        with database.transaction(writing=False):
-            relabels = database.rows(
-                "SELECT id, relabel FROM changes WHERE id > ? AND relabel NOT NULL", relabelled_at
-            )
-            query = "SELECT max(id) FROM (SELECT id FROM changes WHERE id > ? LIMIT ?)"
-            last = database.value(query, position, limit) or position
-            # A change of types has rewritten the earlier reviews too.
-            changed = "SELECT text_id FROM changes WHERE id > ? AND id <= ?"
-            by_text = self._rows_by_text(changed, 0 if relabels else position, last)
-            definitions = self.definitions
-        return Backlog(
-            last,
-            relabels[-1]["id"] if relabels else relabelled_at,
-            [json.loads(row["relabel"]) for row in relabels],
-            {
-                text: [*filter(None, (version_of(text, row) for row in rows))]
-                for text, rows in by_text.items()
-            },
-            definitions,
-        )
-
-    def relabels(self, until: int) -> list[dict[str, str | None]]:
-        query = "SELECT relabel FROM changes WHERE id <= ? AND relabel NOT NULL"
-        return [json.loads(changes) for (changes,) in self.database.rows(query, until)]
-
-    def _rows_by_text(self, text_ids: str, *values: Any) -> dict[str, list[Row]]:
-        """The reviews of each text that a query gives, oldest first."""
-        by_text: dict[str, list[Row]] = {}
-        for row in self.database.rows(
-            "SELECT text, reviews.* FROM texts LEFT JOIN reviews ON texts.id = text_id "
-            f"WHERE texts.id IN ({text_ids}) ORDER BY reviews.id",
-            *values,
+        """Every current review, oldest first."""
+        for text, extra, labels, reviewer in self.database.rows(
+            "SELECT text, extra, labels, reviewer FROM current JOIN texts ON texts.id = text_id "
+            "WHERE labels NOT NULL ORDER BY current.id"
         ):
-            by_text.setdefault(row["text"], []).extend([row] if row["id"] else [])
-        return by_text
+            name: dict[str, Any] = {"reviewer": reviewer} if reviewer else {}
+            yield Record({"text": text, **json.loads(extra), **json.loads(labels), **name})
 
-    def _changed(self, text_id: int) -> None:
-        self.database.run("INSERT INTO changes (text_id) VALUES (?)", text_id)
+    def _unchanged(self, text_id: int, version: int) -> Review:
+        if (current := self.get(text_id)).version != version:
+            raise Conflict("This text was changed meanwhile, in another tab or by a program.")
+        return current
 
 
-def _extra(record: Record) -> str:
-    ours = ("text", "suggestions", "cats", "novelty")
-    return json.dumps({key: value for key, value in record.unlabelled().items() if key not in ours})
+def state_of(contributions: Sequence[Contribution], given: State) -> State:
+    """A text is reviewed for just as long as something is said of it."""
+    return "reviewed" if contributions else "skipped" if given == "skipped" else "open"

@@ -13,14 +13,12 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Lifespan
 
+from .database import Conflict
 from .guards import Guards, is_loopback
 from .model import Model
-from .reviews import Conflict
-from .routes.api import api_routes
-from .routes.discovery import discovery_routes
-from .routes.label_studio import prediction_routes, webhook_routes
-from .routes.texts import text_routes
-from .routes.types import type_routes
+from .routes import api, discovery, events, history, texts, types, upload, webhook
+from .routes.label_studio import prediction_routes
+from .routes.predicting import predict_route
 from .session import Session
 from .worker import Worker
 from .workspace import Workspace
@@ -46,10 +44,10 @@ def make_app(
         yield
         session.worker.stop()
 
-    routers = [
-        routes(session) for routes in (api_routes, text_routes, type_routes, discovery_routes)
-    ]
-    routers += [prediction_routes(session, event_labels), webhook_routes(session, event_labels)]
+    modules = (api, texts, history, types, events, discovery, upload)
+    routers = [module.routes(session) for module in modules]
+    routers += [predict_route(session)]
+    routers += [prediction_routes(session, event_labels), webhook.routes(session, event_labels)]
     app = guarded_app(routers, token, hosts, lifespan)
     app.mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
     return app

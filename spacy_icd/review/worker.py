@@ -8,10 +8,9 @@ from concurrent.futures import Future
 from threading import Event, Thread
 from typing import Any
 
-from ..components.names import RECOMMENDER
+from .. import pipelines
 from ..data.batching import batch_by_length
-from ..pipelines import find_pipe
-from ..text.results import to_record
+from ..data.records import Record
 from .model import Model
 from .workspace import Workspace
 
@@ -33,8 +32,8 @@ class Worker(Thread):
         self.model = model
         self.is_idle = False
         self.failure: str | None = None
-        # A long job, which yields between its steps.
-        self.background_job: Iterator[None] | None = None
+        # Long jobs by name. They yield between their steps, and take turns.
+        self.background: dict[str, Iterator[None]] = {}
         self._jobs: deque[tuple[int, Callable[[], Any], Future]] = deque()
         self._wake, self._stopping = Event(), False
         self._explored, self._learned_at = 0, time.monotonic()
@@ -46,9 +45,22 @@ class Worker(Thread):
     def ask[Result](self, job: Callable[[], Result]) -> Future[Result]:
         """Run `job` once the model has learned all that is saved by now."""
         future: Future[Result] = Future()
-        self._jobs.append((self.workspace.reviews.position, job, future))
+        self._jobs.append((self.workspace.changes.position, job, future))
         self._wake.set()
         return future
+
+    def run_in_background(self, name: str, job: Iterator[None]) -> None:
+        """Unless one of that name is running."""
+        self.background.setdefault(name, job)
+        self.wake()
+
+    def score_all(self) -> Iterator[None]:
+        """A background job that brings every unreviewed text up to what has been learned by now."""
+        position = self.model.position
+        for state in ("open", "skipped"):
+            while texts := _first_step(self.workspace.queue.stalest(position, 32, state)):
+                self.score(texts)
+                yield
 
     def stop(self) -> None:
         self._stopping = True
@@ -58,16 +70,13 @@ class Worker(Thread):
             self.model.save()
 
     def score(self, texts: Sequence[tuple[int, str]]) -> None:
-        nlp, position = self.model.nlp, self.model.position
-        recommender = find_pipe(nlp, RECOMMENDER)
-        with nlp.memory_zone():
-            docs = recommender.pipe(nlp.make_doc(text) for _, text in texts)
-            scored = {
-                text_id: {key: record[key] for key in ("events", "suggestions")}
-                for (text_id, _), record in zip(texts, map(to_record, docs), strict=True)
-            }
+        found = pipelines.predict(self.model.nlp, (Record(text=text) for _, text in texts))
+        scored = {
+            text_id: {key: record[key] for key in ("events", "suggestions")}
+            for (text_id, _), record in zip(texts, found, strict=True)
+        }
         examples = Counter({label: len(own) for label, own in self.model.store.by_type.items()})
-        self.workspace.queue.store(scored, position, examples)
+        self.workspace.queue.store(scored, self.model.position, examples)
 
     def run(self) -> None:
         while not self._stopping:
@@ -80,7 +89,8 @@ class Worker(Thread):
                 logger.error(
                     "Learning failed with %s, and will be tried again.", type(error).__name__
                 )
-                self.failure, self.background_job = str(error) or type(error).__name__, None
+                self.failure = str(error) or type(error).__name__
+                self.background.clear()
                 while self._jobs:
                     if (future := self._jobs.popleft()[2]).set_running_or_notify_cancel():
                         future.set_exception(OSError(self.failure))
@@ -99,14 +109,15 @@ class Worker(Thread):
                     future.set_result(job())
                 except Exception as error:
                     future.set_exception(error)
-        elif model.position < self.workspace.reviews.position:
+        elif model.position < self.workspace.changes.position:
             model.learn()
             self._explored, self._learned_at = 0, time.monotonic()
         elif texts := _first_step(queue.stale_heads(model.position, FRESH_HEAD)):
             self.score(texts)
-        elif background_job := self.background_job:
-            if next(background_job, True) and self.background_job is background_job:
-                self.background_job = None
+        elif self.background:
+            for name, steps in list(self.background.items()):
+                if next(steps, True):
+                    self.background.pop(name, None)
         elif model.saved_at != model.position and (
             time.monotonic() - self._learned_at > SAVE_AFTER_SECONDS
         ):

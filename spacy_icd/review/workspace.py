@@ -1,24 +1,42 @@
 """A workspace folder: the reviews, and the pipeline that they started from."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from spacy.language import Language
+
 from .. import pipelines
-from ..components.names import RECOMMENDER
-from ..data.records import Record
-from ..storage.checksums import digest
+from ..components.names import DEFAULT_COMPONENTS, RECOMMENDER
+from .changes import Changes
 from .database import Database
+from .history import History
 from .queue import Queue
+from .relabelling import Relabelling
 from .reviews import Reviews
+from .texts import Texts
+from .types import Types
+from .upgrading import upgrade
 
 DATABASE, BASE = "reviews.sqlite", "base"
+
+
+def with_all_components(nlp: Language) -> Language:
+    """The page reviews triggers, status and arguments, and an older pipeline may lack some."""
+    if pipelines.our_components(nlp).keys() >= set(DEFAULT_COMPONENTS):
+        return nlp
+    return pipelines.add_to(nlp, components=DEFAULT_COMPONENTS)
 
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = Database(folder / DATABASE)
-        self.reviews, self.queue = Reviews(self.database), Queue(self.database)
+        self.database = database = Database(folder / DATABASE, upgrade)
+        self.texts, self.types, self.changes = Texts(database), Types(database), Changes(database)
+        self.reviews, self.history = Reviews(database), History(database)
+        self.queue, self.relabelling = Queue(database), Relabelling(database)
+
+    @property
+    def id(self) -> str:
+        return self.database.value("SELECT value FROM meta WHERE name = 'id'")
 
     def close(self) -> None:
         self.database.close()
@@ -40,10 +58,10 @@ class Workspace:
         """Copy the pipeline in, and say so, unless the workspace has one."""
         if (self.folder / BASE).is_dir():
             return False
-        nlp = pipelines.load_to_teach(pipeline, encoder)
+        nlp = with_all_components(pipelines.load_to_teach(pipeline, encoder))
         recommender = pipelines.find_pipe(nlp, RECOMMENDER)
-        self.reviews.add_types(pipelines.known_types(nlp))
-        self.reviews.define(recommender.examples.store.definitions)
+        self.types.add(pipelines.known_types(nlp))
+        self.types.define(recommender.examples.store.definitions)
         pipelines.save(nlp, self.folder / BASE)
         return True
 
@@ -52,15 +70,3 @@ class Workspace:
         path, folder = path.resolve(), folder.resolve()
         if path in (folder, folder / DATABASE) or path.is_relative_to(folder / BASE):
             raise ValueError(f"{path} is the workspace's own. Name another place.")
-
-    def add(
-        self, source: str, records: Sequence[Record], is_in_base: Callable[[str], bool]
-    ) -> None:
-        """Labelled records from outside the page. Other labels are a text's later version."""
-        with self.database.transaction():
-            for version in self.reviews.interpret(records, is_in_base):
-                record = records[version.place[1]]
-                if record.is_labelled and "checked_types" not in record:
-                    record = record.changed(checked_types=sorted(version.looked_for))
-                labels = digest(version.events, version.rejected, sorted(version.looked_for))
-                self.reviews.put(f"{source}:{labels}", record, meaning=version)

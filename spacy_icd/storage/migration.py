@@ -1,4 +1,4 @@
-"""Format version 1, as it is opened. No other module knows it.
+"""Format version 1, as it is opened. No other module knows its pipelines.
 
 It kept vectors of its examples and not their texts, so what it knew is inherited: it predicts as
 it did, and further examples start from it. Its replay memory becomes excerpts in the store.
@@ -15,14 +15,6 @@ from .state import State
 
 type Values = Mapping[str, Any]
 
-# By the version that a workspace's database has, the statements that give it the next.
-WORKSPACE_UPGRADES = {
-    1: """
-        ALTER TABLE types ADD COLUMN definition TEXT;
-        ALTER TABLE reviews ADD COLUMN context TEXT NOT NULL DEFAULT '{}';
-        UPDATE reviews SET context = json_object('batch', id, 'is_correction', json('true'));
-    """
-}
 _MARKED, _VETOING = 5, (2, 3, 4)
 _NOVELTY_NAMES = {"event_bar": "threshold", "extra_bar": "second_threshold", "bars": "thresholds"}
 _HEAD_USES = {"lead": "score", "advise": "rescale", "none": "none"}

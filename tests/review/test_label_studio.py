@@ -71,11 +71,23 @@ def test_it_follows_created_repeated_edited_skipped_and_deleted_annotations(clie
     assert predicted(client, OTHER) == [] and client.get("/api/export").text == ""
 
 
+def test_an_annotation_is_the_texts_one_review_and_a_late_repeat_overrules_nothing(client):
+    ok(hook(client, "ANNOTATION_CREATED", completed_by=4))
+    ok(hook(client, "ANNOTATION_CREATED", "Job", id=6))
+    (row,) = ok(client.get("/api/history", params={"reviewer": "Label Studio user 4"}))
+    assert client.get("/api/export").json()["events"][0]["type"] == "Job"
+    ok(client.put(f"/api/texts/{row['id']}", json={"version": 2, "events": []}))
+    for action in ("ANNOTATION_CREATED", "ANNOTATIONS_DELETED"):
+        ok(hook(client, action))
+        assert client.get("/api/export").json()["events"] == []
+    assert ok(client.get("/api/status"))["reviewed"] == 1
+
+
 def hold_learning(started, finish, loads):
     learn, load = Model.learn, spacy.load
 
     def held(model):
-        if model.position < model.workspace.reviews.position:
+        if model.position < model.workspace.changes.position:
             started.set()
             finish.wait(60)
         return learn(model)
@@ -143,6 +155,27 @@ def test_the_config_is_read_as_label_studio_reads_it(client):
     nested = {"tasks": tasks, "label_config": CONFIG.replace("$body", "$doc.body")}
     found = ok(client.post("/predict", json=nested))["results"]
     assert [len(prediction["result"]) for prediction in found] == [1, 0, 0]
+
+
+def test_arguments_and_status_are_learned_and_predicted(client):
+    status = (
+        '<Choices name="status" toName="doc" perRegion="true"><Choice value="negated"/></Choices>'
+    )
+    config, trigger = CONFIG.replace("<Text", f"{status}<Text"), result("Hire")[0] | {"id": "a"}
+    value = {"start": 2, "end": 10, "text": "The bank", "labels": ["employer"]}
+    choice = {"start": 11, "end": 16, "text": "hired", "choices": ["negated"]}
+    marks = [
+        trigger,
+        trigger | {"id": "b", "from_name": "arguments", "value": value},
+        trigger | {"from_name": "status", "type": "choices", "value": choice},
+        {"type": "relation", "from_id": "a", "to_id": "b"},
+    ]
+    ok(hook(client, "ANNOTATION_CREATED", config=config, result=marks))
+    tasks = {"tasks": [{"data": {"body": TEXT}}], "label_config": config}
+    (found,) = ok(client.post("/predict", json=tasks))["results"]
+    values = {item.get("from_name"): item.get("value") for item in found["result"]}
+    assert values["status"]["choices"] == ["negated"] and None in values
+    assert value.items() <= values["arguments"].items()
 
 
 def test_other_layouts_are_refused_with_the_cause(client):
@@ -215,7 +248,7 @@ def test_a_real_label_studio_teaches_it_and_gets_predictions(client, studio):
 
     ok(studio.patch(f"/api/annotations/{made['id']}/", json={"ground_truth": True}))
     later = ok(studio.post(f"/api/tasks/{first}/annotations/", json={"result": []}))
-    until(lambda: len(client.get("/api/export").text.splitlines()) == 2)
+    until(lambda: ok(client.get("/api/history"))[0]["version"] == 3)
     assert predicted(client, OTHER) == [("hired", "Hire")]
     assert studio.delete(f"/api/annotations/{later['id']}/").is_success
 

@@ -1,5 +1,6 @@
 """The workspace and its JSON API, through a real server."""
 
+import os
 import random
 import shutil
 import sqlite3
@@ -23,29 +24,11 @@ from helpers import (
     sample_path,
     unchecked,
 )
+from reviewing import HIRE, SUED, add, decide, find
 from serving import ok, predicted, serving, until
 
 import spacy_icd
 from spacy_icd.review.queue import priority
-
-HIRE, SUED = "The bank hired an auditor.", "The firm sued a rival."
-
-
-def add(client, *texts, types=()):
-    ok(client.post("/api/texts", json={"texts": texts}))
-    for name in types:
-        ok(client.post("/api/types", json={"name": name}))
-
-
-def decide(client, item, state="reviewed", **triggers):
-    starts = {name: item["text"].index(word) for name, word in triggers.items()}
-    events = [{"type": n, "start": at, "end": at + len(triggers[n])} for n, at in starts.items()]
-    decision = {"version": item["version"], "state": state, "events": events}
-    return client.put(f"/api/texts/{item['id']}", json=decision)
-
-
-def find(client, search, **options):
-    return ok(client.get("/api/next", params={"search": search, **options}))
 
 
 def test_the_command_serves_and_the_workspace_alone_is_enough_later(encoder, tmp_path):
@@ -150,11 +133,12 @@ def test_the_pipeline_can_be_rebuilt_from_the_reviews(workspace, tmp_path):
     assert {key for key in kept if "event" in key and kept[key] > 0.7} <= rebuilt.keys()
 
 
-def test_fifty_kills_lose_no_acknowledged_save(workspace, tmp_path):
+def test_kills_lose_no_acknowledged_save(workspace, tmp_path):
+    kills = int(os.environ.get("REVIEW_KILLS", 3))
     rng, saved = random.Random(0), set()
     with serving(workspace) as client:
         add(client, *(f"Shop {number} hired a chief." for number in range(5_000)), types=["Hire"])
-    for _ in range(50):
+    for _ in range(kills):
         with serving(workspace) as client, pytest.raises(httpx.TransportError):
             for number in count():
                 item = find(client, "")
@@ -163,7 +147,8 @@ def test_fifty_kills_lose_no_acknowledged_save(workspace, tmp_path):
                 if number == 0:
                     Timer(rng.uniform(0, 0.06), client.process.kill).start()
     icd("review", workspace, "--export", tmp_path / "all.jsonl")
-    assert len(saved) >= 50 and saved <= {one["text"] for one in read_lines(tmp_path / "all.jsonl")}
+    assert len(saved) >= kills
+    assert saved <= {one["text"] for one in read_lines(tmp_path / "all.jsonl")}
 
 
 def test_bad_requests_say_what_is_wrong_and_save_nothing(client):

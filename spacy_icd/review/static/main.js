@@ -1,46 +1,50 @@
-// Switch between the views, and keep the status line current.
+// Start the page, and switch between its views.
 
-import { $, api, fillTypes, say } from "./common.js";
-import { openDiscovery } from "./discover.js";
-import { open } from "./review.js";
-import { openHistory, openTypes } from "./types.js";
+import { Failure } from "./common/api.js";
+import { $, isComposing } from "./common/dom.js";
+import { dismiss, warn } from "./common/notice.js";
+import { refreshStatus, status } from "./common/status.js";
+import { resume } from "./review/desk.js";
+import { openReview, prepareReview } from "./review/view.js";
+import { openData } from "./views/data.js";
+import { openDiscovery } from "./views/discover.js";
+import { openEvents } from "./views/events.js";
+import { openHistory } from "./views/history.js";
+import { openTypes } from "./views/types.js";
 
-const VIEWS = { review: open, types: openTypes, history: openHistory, discover: openDiscovery, data() {} };
-let lastProblem = null;
+const VIEWS = {
+  review: openReview, events: openEvents, types: openTypes, history: openHistory, discover: openDiscovery, data: openData,
+};
+const pause = () => new Promise((resolve) => setTimeout(resolve, 1000));
 
 function route() {
   const wanted = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "review";
   for (const name in VIEWS) $(`${name}-view`).hidden = name !== wanted;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${wanted}`;
-  document.activeElement.blur();
-  VIEWS[wanted]();
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${wanted}` ? "page" : null;
+  // The link that was followed must not keep the focus, or Enter would follow it again.
+  $(`${wanted}-view`).focus({ preventScroll: true });
+  return VIEWS[wanted]();
 }
 
-async function refresh() {
-  const status = await api("status").catch(() => null);
-  setTimeout(refresh, 1000);
-  $("status").textContent = status
-    ? `${status.reviewed} reviewed · ${status.open} left${status.is_learning ? " · learning…" : ""}`
-    : "The server doesn't answer";
-  if (!status) return;
-  document.querySelector("main").lang = status.lang;
-  for (const id of ["only", "history-type"]) fillTypes($(id), status.types);
-  if (status.problem && status.problem !== lastProblem) say(status.problem);
-  lastProblem = status.problem;
-}
+addEventListener("unhandledrejection", (event) => {
+  warn(event.reason.message);
+  if (event.reason instanceof Failure) event.preventDefault();
+});
+$("reviewer").value = localStorage.reviewer ?? "";
+$("reviewer").oninput = () => (localStorage.reviewer = $("reviewer").value);
+$("reviewer").onkeydown = (event) => {
+  if (event.key !== "Enter" || isComposing(event)) return;
+  event.stopPropagation();
+  $("reviewer").blur();
+};
+for (const close of document.querySelectorAll("dialog .close")) close.onclick = () => close.closest("dialog").close();
 
-$("add-texts").onsubmit = async (event) => {
-  event.preventDefault();
-  const { added } = await api("texts", "POST", { texts: $("new-texts").value.split("\n") });
-  $("new-texts").value = "";
-  say(`Added ${added} new texts.`);
-  location.hash = "review";
-};
-$("export-pipeline").onclick = async () => {
-  say("Saving the pipeline…");
-  say(`Saved the pipeline to ${(await api("export/pipeline", "POST")).folder}`);
-};
-addEventListener("unhandledrejection", (event) => say(event.reason.message));
-addEventListener("hashchange", route);
+await refreshStatus();
+while (!status) await pause().then(refreshStatus);
+prepareReview();
+await resume();
+addEventListener("hashchange", () => (dismiss(), route()));
 route();
-refresh();
+(async () => {
+  while (true) await pause().then(refreshStatus);
+})();
