@@ -28,7 +28,7 @@ svg{width:100%;border:1px solid #ddd;border-radius:8px}svg text{font-size:12px}
 section{border-left:6px solid;padding:.1rem 1rem;margin:1.5rem 0;overflow-wrap:anywhere}
 h2{margin:.3rem 0}p{margin:.3rem 0}small,figcaption{color:#5f6368;font-weight:400}
 mark{background:#ffe58a;padding:0 .15em;border-radius:3px}li{margin:.3rem 0}
-.legend{display:flex;flex-wrap:wrap;gap:0 1.5rem;list-style:none;padding:0}
+figure ul{display:flex;flex-wrap:wrap;gap:0 1.5rem;list-style:none;padding:0;margin:0}
 ol{max-height:32rem;overflow-y:auto;padding-left:3.2em}li::marker{color:#5f6368}
 pre{background:#f3f4f6;border-radius:6px;padding:.5rem .8rem;margin:.3rem 0 .6rem}
 pre{white-space:pre-wrap;user-select:all;font-size:14px}
@@ -63,7 +63,7 @@ def report_page(
             _map(discovery),
             "Each dot is a text. Like events lie close; grey ones are in no cluster.",
         ),
-        (_histogram(discovery), "How many texts are how unlike the known types, from 0 to 1."),
+        (_histogram(discovery), f"Texts by how unlike the known types they are.<ul>{legend}</ul>"),
     ]
     found = f"{len(proposals)} cluster{'s' * (len(proposals) != 1)}"
     parts = [
@@ -73,9 +73,9 @@ def report_page(
         f"<p><b>{found}</b> in {counts.total():,} distinct texts. ",
         f"{escape(discovery.problem or '')}</p>",
         _GUIDE if proposals else "",
-        f'<ul class="legend">{legend}</ul><div class="figures">',
+        '<div class="figures">',
         *(
-            f'<figure><svg role="img" aria-label="{caption}" viewBox="0 0 {_WIDTH} {_HEIGHT}">'
+            f'<figure><svg role="img" viewBox="0 0 {_WIDTH} {_HEIGHT}">'
             f"{shapes}</svg><figcaption>{caption}</figcaption></figure>"
             for marks, caption in figures
             if (shapes := "".join(marks))
@@ -148,7 +148,7 @@ def _section(place: int, proposal: Proposal, lang: str, pipeline: str) -> str:
 <h2>{place + 1}. {escape(proposal.name)}</h2>
 <p>{cluster.size:,} texts whose event is most often told by {escape(words)}.
 They are about: {escape(", ".join(cluster.keywords))}.
-<small>Their likeness to each other is {cluster.cohesion:.2f}, where 1 is identical.</small></p>
+<small>Cohesion {cluster.cohesion:.2f}, where 1 is for texts that are all alike.</small></p>
 <ol lang="{escape(lang)}" tabindex="0">{items}</ol>
 <p>To teach these texts as a type, delete any that don't belong from
 <a href="{escape(proposal.file.name)}">{escape(proposal.file.name)}</a>, which has them in this
