@@ -157,3 +157,4 @@ def test_the_project_makes_a_table_of_the_samples_articles(trained, tmp_path):
     with table.open(encoding="utf-8-sig", newline="") as file:
         row = next(row for row in csv.DictReader(file) if row["trigger"] == "acquired")
     assert (row["id"], row["published"], row["type"]) == ("n4", "2026-03-03", "Acquisition")
+    assert (row["status"], row["mentions"]) == ("actual", "1") and {"buyer", "attacker"} < set(row)

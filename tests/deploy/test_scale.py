@@ -158,6 +158,7 @@ def test_ray_gives_the_same_output_though_a_worker_is_killed(final, tmp_path):
     with processes.pool() as pool:
         here, there = pool.submit(predict_on_ray, final, tmp_path / "killed").result()
     assert there == here and len(here) == len(TEXTS) and (tmp_path / "killed").exists()
+    assert {"status", "incident", "arguments"} < there[0]["events"][0].keys()
 
 
 def test_asking_for_ray_where_it_has_no_build_says_what_is_needed(final, tmp_path, monkeypatch):

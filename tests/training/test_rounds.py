@@ -240,12 +240,13 @@ def test_exemplars_are_refitted_when_the_encoder_trains_again(train, data, tmp_p
     assert min(f1(nlp, sample(1)), f1(nlp, sample(2))) > 90
 
 
-@pytest.fixture
-def pkuseg_pipeline(tmp_path):
+@pytest.fixture(scope="module")
+def pkuseg_pipeline(tmp_path_factory):
     """A pkuseg model trained on the Chinese sample, as jieba segments it."""
     import rjieba
     import spacy_pkuseg
 
+    tmp_path = tmp_path_factory.mktemp("pkuseg")
     corpus = tmp_path / "words.txt"
     lines = (" ".join(rjieba.cut(one.text)) for one in sample(1, lang="zh"))
     corpus.write_text("\n".join(lines), "utf-8")
