@@ -7,10 +7,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .common import (
+    AllowHost,
     Encoder,
     Gpu,
+    Host,
     Overwrite,
+    Port,
     Reading,
+    Token,
+    address,
     plain_errors,
     split_names,
     use_gpu,
@@ -26,12 +31,10 @@ def review(
         str | None, Option(help="To start from: a folder, a package or blank:LANG.")
     ] = None,
     add: Annotated[list[Path] | None, Option(help="Texts for the queue. Repeatable.")] = None,
-    host: Annotated[str, Option(help="Any but a loopback address needs a token.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 9090,
-    token: Annotated[str | None, Option(envvar="SPACY_ICD_TOKEN", show_default=False)] = None,
-    allow_host: Annotated[
-        list[str] | None, Option(help="A name that the server is reached by. Repeatable.")
-    ] = None,
+    host: Host = "127.0.0.1",
+    port: Port = 9090,
+    token: Token = None,
+    allow_host: AllowHost = None,
     export: Annotated[Path | None, Option(help="Write the reviews here, and stop.")] = None,
     export_pipeline: Annotated[
         Path | None, Option(help="Write the pipeline here, and stop.")
@@ -83,6 +86,5 @@ def review(
             hosts = [host, *(allow_host or ())]
             chosen = split_names(reading.event_labels) or ()
             app = server.make_app(workspace, Model(workspace, rebuild), token, hosts, chosen)
-            shown = f"[{host}]" if ":" in host else host
-            print(f"Review at http://{shown}:{listener.getsockname()[1]}", flush=True)
+            print(f"Review at {address(host, listener.getsockname()[1])}", flush=True)
             server.serve(app, listener)
