@@ -22,10 +22,15 @@ from .protocol import showing
 
 MIN_TEXTS, MAX_KNOWN, MAX_NEW, TRAIN_SHARE = 30, 100, 60, 0.6
 PURE = 0.8
-SCORERS = {
-    "default": ("spacy_icd.trigger_novelty.v1", ["trigger_recommender"]),
-    "types-only": ("spacy_icd.trigger_novelty.v1", []),
-    "paper": ("spacy_icd.reconstruction_novelty.v1", []),
+OURS, PAPERS = (
+    {"@misc": "spacy_icd.trigger_novelty.v1"},
+    {"@misc": "spacy_icd.reconstruction_novelty.v1"},
+)
+SCORERS: dict[str, tuple[dict[str, Any], list[str]]] = {
+    "default": (OURS, ["trigger_recommender"]),
+    "types-only": (OURS, []),
+    "paper": (PAPERS, []),
+    "paper-unwhitened": (PAPERS | {"whiten": False}, []),
 }
 
 
@@ -108,7 +113,7 @@ def detection(nlp: Language, data: OpenSet) -> dict[str, float]:
         for r, novelty in zip(data.known, found, strict=False)
         if novelty.label
     ]
-    return result | partition_scores(*zip(*typed, strict=True))
+    return result | (partition_scores(*zip(*typed, strict=True)) if typed else {})
 
 
 def partition_scores(gold: Sequence[str], found: Sequence[str]) -> dict[str, float]:
@@ -165,6 +170,7 @@ def main() -> None:
     arguments = open_set_options(__doc__)
     arguments.add_argument("--scorer", choices=SCORERS, default="default")
     arguments.add_argument("--method")
+    arguments.add_argument("--no-clusters", action="store_true", help="score the detection only")
     arguments.add_argument("--shots", type=int, help="teach only this many texts a known type")
     options = arguments.parse_args()
     corpus, (scorer, others) = read_located(options.corpus), SCORERS[options.scorer]
@@ -173,12 +179,14 @@ def main() -> None:
         data = draw(corpus, seed, options.known, options.new, options.empty)
         by_type = groupby(data.train, type_of)
         data = data._replace(train=[r for _, own in by_type for r in islice(own, options.shots)])
-        settings = {"method": {"@misc": scorer}}
+        settings = {"method": scorer}
         nlp = blank(options, *others, "novelty_detector", novelty_detector=settings)
         untriggered = [record.changed(events=[{"type": type_of(record)}]) for record in data.train]
         spacy_icd.teach(nlp, data.train if others else untriggered)
-        runs.append(detection(nlp, data) | clustering(nlp, data, options.method))
-        if others:
+        runs.append(detection(nlp, data))
+        if not options.no_clusters:
+            runs[-1] |= clustering(nlp, data, options.method)
+        if others and not options.no_clusters:
             runs[-1] |= end_to_end(nlp, data)
         show(f"seed {seed}", runs[-1:])
     show(options.scorer, runs)

@@ -220,11 +220,15 @@ def make_trigger_novelty() -> Any:
 
 @registry.misc("spacy_icd.reconstruction_novelty.v1")
 def make_reconstruction_novelty(
-    hidden: int = 256, latent: int = 32, steps: int = 150, constraint_weight: float = 1.0
+    hidden: int = 256,
+    latent: int = 32,
+    steps: int = 150,
+    constraint_weight: float = 1.0,
+    whiten: bool = True,
 ) -> Any:
     from .novelty.autoencoder import ReconstructionScorer
 
-    return ReconstructionScorer(hidden, latent, steps, constraint_weight)
+    return ReconstructionScorer(hidden, latent, steps, constraint_weight, whiten)
 
 
 @registry.architectures("spacy_icd.Transformer.v1")

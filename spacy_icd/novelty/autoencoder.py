@@ -1,18 +1,18 @@
 """The paper's scorer: the reconstruction error of an autoencoder that has learned to cluster."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import kl_div, mse_loss
+from torch.nn.functional import kl_div, mse_loss, normalize, one_hot
 
 from .constants import KNOWN_FROM, KNOWN_QUANTILE, NOVEL_QUANTILE, NOVEL_UP_TO
 from .eventness import Eventness
 from .examples import Known, text_vectors
-from .scorers import NO_TYPE, Evidence, State, type_if_familiar
+from .scorers import NO_TYPE, WHOLE_TEXTS, Evidence, State, type_if_familiar
 
-_HELD_OUT_EVERY, _BATCH = 5, 128
+_HELD_OUT_EVERY, _BATCH, _MAX_WHITENED = 5, 128, 128
 
 
 class Autoencoder(nn.Module):
@@ -37,28 +37,26 @@ class ReconstructionScorer:
     latent: int
     steps: int
     constraint_weight: float
+    # A saved fit is kept while the repr is the same, and those of 0.2.0 have no such setting.
+    whiten: bool = field(repr=False)
 
     def fit(self, known: Sequence[Known], labels: Sequence[str], eventness: Eventness) -> State:
         vectors = text_vectors([event.bag for event in known])
         types = torch.tensor([labels.index(event.label) for event in known])
-        mean = vectors.mean(0)
-        spread = (vectors - mean).square().mean().sqrt().clamp(min=1e-6)
-        inputs = (vectors - mean) / spread
         # Each type's first text always trains.
         ranks = (types[:, None] == types).tril().sum(1)
         is_held = ranks % _HELD_OUT_EVERY == 2
+        mean = vectors.mean(0)
+        directions = whitening(normalize(vectors - mean)[~is_held], types[~is_held]) * self.whiten
+        scaling = {"mean": mean, "whitening": directions, WHOLE_TEXTS: torch.tensor(True)}
+        inputs = _inputs(scaling, vectors)
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
             torch.manual_seed(0)
             network = self._train(inputs[~is_held], types[~is_held], len(labels))
         with torch.no_grad():
             errors = network.errors(inputs[is_held] if is_held.any() else inputs)
         thresholds = errors.quantile(torch.tensor([KNOWN_QUANTILE, NOVEL_QUANTILE]))
-        return {
-            "mean": mean,
-            "spread": spread,
-            "thresholds": thresholds,
-            **network.state_dict(prefix="net."),
-        }
+        return {**scaling, "thresholds": thresholds, **network.state_dict(prefix="net.")}
 
     def __call__(self, state: State, evidence: Evidence) -> tuple[Tensor, Tensor]:
         if not state:
@@ -71,7 +69,7 @@ class ReconstructionScorer:
         with torch.device("meta"):
             network = Autoencoder(width, hidden, latent, n_types)
         network.load_state_dict(weights, assign=True)
-        inputs = (evidence.means - state["mean"]) / state["spread"]
+        inputs = _inputs(state, evidence.means)
         known, novel = state["thresholds"]
         position = (network.errors(inputs) - known) / (novel - known).clamp(min=1e-3)
         familiarity = KNOWN_FROM + (NOVEL_UP_TO - KNOWN_FROM) * position
@@ -108,6 +106,28 @@ class ReconstructionScorer:
         stage([*network.encode.parameters(), network.centroids], clustering)
         stage(network.decode.parameters(), reconstruction)
         return network
+
+
+def whitening(vectors: Tensor, types: Tensor) -> Tensor:
+    """The directions in which texts of one type differ, each as long as it is to be shrunk.
+
+    Those carry a text's topic, and would make up most of the reconstruction error.
+    """
+    means = normalize(one_hot(types).T.float(), p=1) @ vectors
+    _, spreads, directions = torch.linalg.svd(vectors - means[types], full_matrices=False)
+    variances = spreads.square()
+    floor = variances.sum() / vectors.shape[1] + 1e-9
+    shrinking = 1 - (floor / (variances + floor)).sqrt()
+    return (shrinking.sqrt()[:, None] * directions)[:_MAX_WHITENED]
+
+
+def _inputs(state: State, vectors: Tensor) -> Tensor:
+    """All of one length, or a short text, being far from the mean, would have a high error."""
+    centred = vectors - state["mean"]
+    if "spread" in state:  # A fit that release 0.2.0 saved.
+        return centred / state["spread"]
+    whitened = centred - centred @ state["whitening"].T @ state["whitening"]
+    return normalize(whitened) * vectors.shape[1] ** 0.5
 
 
 def constraint_loss(codes: Tensor, types: Tensor) -> Tensor:

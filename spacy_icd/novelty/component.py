@@ -26,10 +26,8 @@ from .constants import NOVEL_UP_TO, SAME_WORD_COSINE
 from .eventness import pool
 from .model import Fit, NoveltyModel, fit_model, newest_bags
 from .recommended import Suggested
-from .scorers import NO_TYPE, SURE_SCORE, Evidence, Scorer
-from .verdicts import Signs, verdicts
-
-NO_WORD = Signs(-10.0, None, -10.0, -10.0)
+from .scorers import NO_TYPE, SURE_SCORE, WHOLE_TEXTS, Evidence, Scorer
+from .verdicts import NO_WORD, Signs, text_verdicts, verdicts
 
 
 class Reading(NamedTuple):
@@ -77,14 +75,17 @@ class NoveltyDetector(Component):
         fit, is_asked = self.fitted, all(SUGGESTIONS in doc.spans for doc in docs)
         covered = self._suggested_types() if is_asked else []
         suggested = {id(doc): Suggested(doc) for doc in docs}
+        is_whole = WHOLE_TEXTS in fit.state
+        text_sums = self._text_sums(docs) if is_whole else {}
 
         def kept(chunk: list[Words]) -> list[tuple[Any, Signs]]:
-            readings = self._read_chunk(fit, chunk, suggested, covered)
+            readings = self._read_chunk(fit, chunk, suggested, covered, text_sums)
             return [(keep(reading), reading.signs) for reading in readings]
 
         results = []
         for own in map_sentences(self.encoder, docs, kept):
-            judged = verdicts([signs for _, signs in own], fit.eventness)
+            decide = text_verdicts if is_whole else verdicts
+            judged = decide([signs for _, signs in own], fit.eventness)
             results.append(list(zip((taken for taken, _ in own), judged, strict=True)))
         return results
 
@@ -150,12 +151,20 @@ class NoveltyDetector(Component):
         suggesters = (pipe for meta, pipe in metas if "doc._.suggestions" in meta.assigns)
         return [label for pipe in suggesters for label in getattr(pipe, "labels", ())]
 
+    def _text_sums(self, docs: Sequence[Doc]) -> dict[int, Tensor]:
+        """The sum of each Doc's word vectors, by its id."""
+        sums = map_sentences(self.encoder, docs, lambda chunk: [w.vectors.sum(0) for w in chunk])
+        return {
+            id(doc): torch.stack(own).sum(0) for doc, own in zip(docs, sums, strict=True) if own
+        }
+
     def _read_chunk(
         self,
         fit: Fit,
         chunk: Sequence[Words],
         suggested: Mapping[int, Suggested],
         covered: Sequence[str],
+        text_sums: Mapping[int, Tensor],
     ) -> Iterator[Reading]:
         labels = list(dict.fromkeys([*fit.labels, *covered]))
         numbers = {label: number for number, label in enumerate(labels)}
@@ -163,7 +172,7 @@ class NoveltyDetector(Component):
         triggers = [suggested[id(words.sentence.doc)].within(words) for words in chunk]
         rows = [
             (
-                normalize(words.vectors.sum(0), dim=0),
+                normalize(text_sums.get(id(words.sentence.doc), words.vectors.sum(0)), dim=0),
                 pool(words.vectors, own),
                 torch.tensor(best.score),
                 torch.tensor(numbers.get(best.label, NO_TYPE)),

@@ -17,6 +17,8 @@ type State = Mapping[str, Tensor]
 NO_TYPE = -1
 # A state may have this key: the score below which low eventness overrules a suggestion.
 SURE_SCORE = "sure_score"
+# With this key, each sentence is judged by its whole text's mean, and by its familiarity alone.
+WHOLE_TEXTS = "whole_texts"
 
 
 class Evidence(NamedTuple):

@@ -24,6 +24,9 @@ class Signs(NamedTuple):
     is_weak: bool = False
 
 
+NO_WORD = Signs(-10.0, None, -10.0, -10.0)
+
+
 def verdicts(sentences: Sequence[Signs], eventness: Eventness) -> list[Novelty]:
     """For the sentences of one text."""
     if not sentences:
@@ -34,6 +37,25 @@ def verdicts(sentences: Sequence[Signs], eventness: Eventness) -> list[Novelty]:
     return [
         _verdict(signs, near, familiarities.max(), *thresholds)
         for signs, near in zip(sentences, around, strict=True)
+    ]
+
+
+def text_verdicts(sentences: Sequence[Signs], eventness: Eventness) -> list[Novelty]:
+    """For sentences that all have their text's familiarity, as the paper's scorer gives it."""
+
+    def verdict(signs: Signs) -> str:
+        if signs.label:
+            return "known"
+        if signs.familiarity > constants.NOVEL_UP_TO:
+            return "deferred"
+        return "novel" if has_event else "no_event"
+
+    has_event = any(signs.eventness >= eventness.threshold for signs in sentences)
+    return [
+        Novelty(0.0, "no_event", None)
+        if signs is NO_WORD
+        else Novelty(_strangeness(signs.familiarity), verdict(signs), signs.label)
+        for signs in sentences
     ]
 
 

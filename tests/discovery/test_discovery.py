@@ -16,7 +16,7 @@ from sklearn.preprocessing import normalize
 
 import spacy_icd
 from spacy_icd.discovery import clustering
-from spacy_icd.novelty.autoencoder import constraint_loss
+from spacy_icd.novelty.autoencoder import constraint_loss, whitening
 
 BOTH = ["novelty_detector", "trigger_recommender"]
 NAMES = ["bank", "firm", "group", "company", "maker", "chain", "airline", "retailer", "insurer"]
@@ -81,6 +81,21 @@ def test_the_papers_scorer_needs_only_types_and_is_saved(blank, tmp_path):
     known, new = ([d._.novelty for d in loaded.pipe(texts(w, 20))] for w in ("sued", "recalled"))
     assert roc_auc_score([0] * 20 + [1] * 20, [one.score for one in (*known, *new)]) > 0.8
     assert {one.label for one in known} - {None} == {"sued"}
+    # A text is judged whole, as it was fitted, however its words fall into sentences.
+    (first,), (second,) = texts("sued", 1), texts("hired", 1)
+    doc = loaded(f"{first}. {second}.")
+    assert len(scores := doc.spans["icd_novelty"].attrs["scores"]) == 2
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4) and loaded("...")._.novelty.score == 0
+
+
+def test_whitening_shrinks_what_varies_within_a_type_and_not_what_parts_them():
+    types = torch.arange(2).repeat(50)
+    vectors = 0.01 * torch.randn(100, 64, generator=torch.Generator().manual_seed(0))
+    vectors[:, 0] += types
+    vectors[:, 1] += torch.linspace(-1, 1, 100)
+    directions = whitening(vectors, types)
+    kept = (torch.eye(64) - directions.T @ directions).diagonal()
+    assert kept[0] > 0.9 and kept[1] < 0.2
 
 
 def test_the_constraints_join_a_type_and_part_the_others():
