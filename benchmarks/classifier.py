@@ -2,9 +2,9 @@
 
 import random
 import resource
+import sys
 import time
 from collections.abc import Sequence
-from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -49,8 +49,10 @@ def read_splits(options: Any, seed: int) -> dict[str, list[Record]]:
 def main() -> None:
     arguments = split_options(f"{__doc__} Other options override the config.")
     arguments.add_argument("--keep", type=Path, help="a folder to leave the pipeline in")
+    arguments.add_argument("--config", type=Path, default=ROOT / "configs" / "classifier.cfg")
     options, settings = arguments.parse_known_args()
     overrides = {"paths.cache": options.cache and str(options.cache)}
+    overrides["components.icd_encoder.precision"] = "bfloat16" if options.bfloat16 else "float32"
     overrides |= parse_config_overrides(settings)
     for seed in options.seeds:
         splits = read_splits(options, seed)
@@ -59,16 +61,15 @@ def main() -> None:
             for name in ("train", "dev"):
                 formats.write(splits[name], data / f"{name}.jsonl")
             config = fill_config(
-                ROOT / "configs" / "classifier.cfg",
+                options.config,
                 options.lang,
                 options.encoder,
                 overrides={"system.seed": seed, **overrides},
             )
-            start, log = time.perf_counter(), StringIO()
-            best, dev_f1 = train_classifier(data, options.keep or data / "out", config, log)
+            start = time.process_time()
+            best, dev_f1 = train_classifier(data, options.keep or data / "out", config, sys.stderr)
             gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            result = {"dev_f1": dev_f1, "seconds": time.perf_counter() - start, "gb": gigabytes}
-            print(log.getvalue())
+            result = {"dev_f1": dev_f1, "cpu_seconds": time.process_time() - start, "gb": gigabytes}
             linear_alone = {"event_classifier": {"prompt_weight": 0, "reading_weight": 0}}
             for name, components in (("f1", {}), ("linear_alone_f1", linear_alone)):
                 if splits["test"]:

@@ -3,17 +3,20 @@
 import resource
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from spacy.language import Language
 from spacy.util import load_config
 from weasel.util import parse_config_overrides
 
+from spacy_icd.data.records import Record
 from spacy_icd.storage.checksums import digest
 from spacy_icd.training.configs import fill_config, round_config, train_round
 
-from .common import ROOT, parser, predict, show
+from .common import ROOT, parser, predict, scores_of, show
 from .protocol import Episode, draw_episode, read_corpus
 
 ENCODER, RECOMMENDER = "components.icd_encoder", "components.trigger_recommender"
@@ -23,6 +26,8 @@ ALL_REPLAY = {f"{RECOMMENDER}.memory_size": 1_000_000}
 NO_CONTRAST = {f"{RECOMMENDER}.loss.contrast_weight": 0.0}
 NO_FEATURES = {f"{DISTILLATION}.feature_weight": 0.0}
 NO_DISTILLATION = NO_FEATURES | {f"{DISTILLATION}.prediction_weight": 0.0}
+# The trigger thresholds that are tried on dev, and the paper's 33% with room for chance.
+ALPHAS, SAFE_PRECISION = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4), 36
 
 
 class Method(NamedTuple):
@@ -91,7 +96,26 @@ def run(
             nlp = None  # Frees the last round's weights.
             nlp = train([number], options.steps, folder / "model", previous)
             previous = folder / "model"
-    return episode.score(predict(nlp, episode.open_test))
+    return score(nlp, episode)
+
+
+def score(nlp: Language, episode: Episode) -> dict[str, float]:
+    """At the paper's trigger threshold, and at the one that is best on dev by the paper's rule."""
+    recommender, last = nlp.get_pipe("trigger_recommender"), episode.rounds[-1]
+
+    def at(alpha: float, records: list[Record]) -> tuple[float, float]:
+        recommender.settings = replace(recommender.settings, alpha=alpha)
+        found = scores_of(nlp, records)
+        return found["recall_at_k"], found["suggestion_precision"]
+
+    def rank(alpha: float) -> tuple[float, float]:
+        recall, precision = at(alpha, last.dev)
+        return recall * (precision > SAFE_PRECISION), precision
+
+    result = episode.score(predict(nlp, episode.open_test))
+    alpha = max(ALPHAS, key=rank)
+    recall, precision = at(alpha, last.test)
+    return result | {"dev_alpha": alpha, "its_recall_at_3": recall, "its_suggestion_p": precision}
 
 
 def _resave(pipeline: Path, settings: dict[str, Any]) -> None:

@@ -104,6 +104,8 @@ class Towers(nn.Module):
         for block in cast(list[Block], trunk.blocks):
             memory = block.memory(text, bias[:, None, None])
             if attention != Attention.READERS:
+                if block is trunk.blocks[-1]:  # Nothing reads the other words' last states.
+                    text = torch.cat([text[:, mask, None], text[:, size:]], 1)
                 text, look = block(text, memory, apart=False, drop=inner_drop)
             if attention != Attention.FULL:
                 tokens, look = block(tokens, memory, apart=True, drop=inner_drop)
@@ -112,10 +114,7 @@ class Towers(nn.Module):
         if attention == Attention.READERS:
             answer, tokens = tokens[:, 0], tokens[:, 1:]
         else:
-            answer, tokens = (
-                text[:, mask],
-                text[:, size:] if attention == Attention.FULL else tokens,
-            )
+            answer, tokens = text[:, 0], text[:, 1:] if attention == Attention.FULL else tokens
         logits = dropout(trunk.head(answer), drop) @ self.answers[:, :-1].T + self.answers[:, -1]
         absent, present = trunk.verdict(dropout(tokens, drop)).unbind(-1)
         prompt = logits[:, 1:] - logits[:, :1] - _NONE_LEAD
