@@ -316,7 +316,7 @@ def test_pipes_train_and_ship_under_any_names(train, encoder, data, tmp_path):
     spacy_icd.teach(nlp, sample(3))
     nlp.to_disk(tmp_path / "base")
     after = train(data, *QUICK, "--base", tmp_path / "base")
-    assert after.get_pipe("triggers").model.is_trained and f1(after, sample(2)) > 90
+    assert "Layoff" in after.get_pipe("triggers").labels and f1(after, sample(2)) > 90
     assert "Built" in icd("package", after.path, "-o", tmp_path, "--name", "a", "--version", "1")
 
 
