@@ -12,7 +12,7 @@ import spacy
 from .common import parser, predict, scores_of, show, train_on
 from .protocol import commonest_types, read_corpus, scores, showing
 
-N_TYPES, N_TEXTS, N_TEST = 20, 1_200, 1_000
+N_TYPES, N_TEXTS, N_TEST = 20, 800, 800
 NO_REPLAY = {"training.before_update.batch_size": 0}
 NO_DISTILLATION = {"initialize.after_init.*.distil.prediction_weight": 0}
 # Each has its overrides, and says whether its base has the examples.
