@@ -2,12 +2,20 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import create_vocab
 
 from .tokenizing import faithful
+
+# Copying a tokenizer compiles its special cases, which would be a quarter of a small lesson's time.
+_COPIES: WeakKeyDictionary[Language, tuple[Any, Any]] = WeakKeyDictionary()
+_MAX_SCRATCH_WORDS = 50_000
+_SETTINGS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
 
 
 def scratch_tokenizer(nlp: Language) -> Callable[[str], Doc]:
@@ -15,9 +23,21 @@ def scratch_tokenizer(nlp: Language) -> Callable[[str], Doc]:
 
     A memory zone would also keep the words out, but it frees those of other threads too.
     """
-    vocab = create_vocab(nlp.lang, nlp.Defaults)
-    tokenizer = copy.deepcopy(nlp.tokenizer, {id(nlp.vocab): vocab})
+    rules = _rules(nlp.tokenizer)
+    copied_rules, tokenizer = _COPIES.get(nlp, (None, None))
+    if rules is None or rules != copied_rules or len(tokenizer.vocab) > _MAX_SCRATCH_WORDS:
+        vocab = create_vocab(nlp.lang, nlp.Defaults)
+        tokenizer = copy.deepcopy(nlp.tokenizer, {id(nlp.vocab): vocab})
+        if rules is not None:
+            _COPIES[nlp] = rules, tokenizer
     return lambda text: faithful(tokenizer(text), text)
+
+
+def _rules(tokenizer: Any) -> list[Any] | None:
+    """All that spaCy's own tokenizer goes by. There is no telling whether another has changed."""
+    if type(tokenizer) is not Tokenizer:
+        return None
+    return [dict(tokenizer.rules), *(getattr(tokenizer, name) for name in _SETTINGS)]
 
 
 def needed_strings(nlp: Language) -> list[str]:
