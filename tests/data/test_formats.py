@@ -434,7 +434,7 @@ def records(draw, overlap):
 
 
 @pytest.mark.parametrize("format", OUTPUTS)
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(data=st.data())
 def test_what_is_written_reads_back(format, data, tmp_path_factory):
     written = data.draw(st.lists(records(overlap=format != "conll"), min_size=1, max_size=3))

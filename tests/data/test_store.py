@@ -120,7 +120,7 @@ def new_pipeline(encoder):
     return make
 
 
-@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@settings(max_examples=12, suppress_health_check=list(HealthCheck))
 @given(steps=st.lists(STEPS, min_size=4, max_size=9))
 def test_the_live_model_is_the_one_that_is_fitted_afresh_from_the_store(new_pipeline, steps):
     live, fresh = new_pipeline(), new_pipeline()

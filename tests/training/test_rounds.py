@@ -262,7 +262,9 @@ def test_the_papers_config_trains_with_pkuseg(command, train, pkuseg_pipeline, t
     words = f"{RECOMMENDER}.words.pipeline"
     assert "spacy download" in icd_error(*command(SAMPLE / "zh", words, "absent", **paper))
     short = ["--training.max_steps", "70", "--training.optimizer.learn_rate.warmup_steps", "1"]
-    nlp = train(SAMPLE / "zh", words, pkuseg_pipeline, *short, **paper)
+    for number in (1, 2):
+        write_lines(tmp_path / "zh" / sample_path(number).name, sample(number + 1, lang="zh"))
+    nlp = train(tmp_path / "zh", words, pkuseg_pipeline, *short, **paper)
     passage = nlp.make_doc(sample(1, lang="zh")[0].text)[:]
     found = [passage.text[word.start : word.end] for word in recommender(nlp).words(passage)]
     assert found == [token.text for token in spacy.load(pkuseg_pipeline)(passage.text)]
