@@ -14,8 +14,6 @@ from spacy.language import Language
 import spacy_icd
 from spacy_icd.data.records import Record, Trigger, triggers_of
 from spacy_icd.triggers.model import TriggerModel
-from spacy_icd.triggers.rescoring.rescorer import Rescorer
-from spacy_icd.triggers.rescoring.weights import find_weights
 
 from .common import blank, parser, predict, show
 from .protocol import read_corpus, scores, showing
@@ -54,10 +52,6 @@ def variants(options: Any, examples: Sequence[Record]) -> tuple[Language, dict[s
     """A taught pipeline, and its recommender's model with and without the shipped weights."""
     nlp = blank(options)
     recommender = nlp.get_pipe("trigger_recommender")
-    if options.weights:
-        if not (weights := find_weights(recommender.encoder, options.weights)):
-            raise SystemExit(f"{options.weights} has no weights for this encoder.")
-        recommender.model = TriggerModel(rescorer=Rescorer(weights))
     spacy_icd.teach(nlp, examples)
     return nlp, {ALONE: replace(recommender.model, rescorer=None), RESCORED: recommender.model}
 
@@ -123,7 +117,6 @@ def main() -> None:
     arguments.add_argument("--types", type=int, default=20, help="how many of the commonest")
     arguments.add_argument("--shots", type=int, default=5)
     arguments.add_argument("--splits", nargs="+", default=[], help="use only these")
-    arguments.add_argument("--weights", type=Path, help="a folder of weights, for the shipped ones")
     arguments.add_argument("--other", type=Path, help="a corpus of another domain")
     arguments.add_argument("--plot", type=Path, help="an image file, for the scores' reliability")
     options = arguments.parse_args()

@@ -2,7 +2,8 @@
 
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import mean, pstdev
 from typing import Any
@@ -16,6 +17,9 @@ from spacy_icd.data import formats
 from spacy_icd.data.records import Record
 from spacy_icd.training.configs import fill_config, round_config, train_round
 from spacy_icd.training.round import round_notes
+from spacy_icd.triggers.model import TriggerModel
+from spacy_icd.triggers.rescoring.rescorer import Rescorer
+from spacy_icd.triggers.rescoring.weights import find_weights
 
 from .protocol import scores
 
@@ -34,17 +38,28 @@ def parser(description: str | None, seeds: Sequence[int] = range(5)) -> Argument
         result.add_argument("--seeds", type=int, nargs="+", default=list(seeds))
     result.add_argument("--cache", type=Path, help="keeps the encoder's output between runs")
     result.add_argument("--bfloat16", action="store_true", help="encode faster, in half precision")
+    result.add_argument("--weights", type=Path, help="a folder of weights, for the shipped ones")
     return result
 
 
 def blank(options: Any, *components: str, **config: Any) -> Language:
     components = components or ("trigger_recommender",)
     nlp = spacy_icd.blank(options.lang, options.encoder, components, config=config)
+    nlp.get_pipe("icd_encoder").cache.file = options.cache
+    set_up(options, nlp)
+    return nlp
+
+
+def set_up(options: Any, nlp: Language) -> None:
+    """Apply the options that no config has. A pipeline that has learned keeps its weights."""
     encoder = nlp.get_pipe("icd_encoder")
-    encoder.cache.file = options.cache
     if getattr(options, "bfloat16", False):
         encoder.network.set_arithmetic("bfloat16")
-    return nlp
+    if getattr(options, "weights", None):
+        if not (weights := find_weights(encoder, options.weights)):
+            raise SystemExit(f"{options.weights} has no weights for this encoder.")
+        if not (recommender := nlp.get_pipe("trigger_recommender")).labels:
+            recommender.model = TriggerModel(rescorer=Rescorer(weights))
 
 
 def predict(nlp: Language, records: Sequence[Record]) -> list[Record]:
@@ -78,9 +93,9 @@ def train(
     first = fill_config(
         DEFAULT_CONFIG, options.lang, options.encoder, components, {**cache, **overrides}
     )
-    if options.bfloat16:
-        callbacks = first["initialize"]["after_init"]
-        callbacks["*"] = {"precision": {"@callbacks": "benchmarks.bfloat16"}, **callbacks["*"]}
+    registry.callbacks.register("benchmarks.set_up", func=lambda: partial(set_up, options))
+    callbacks = first["initialize"]["after_init"]
+    callbacks["*"] = {"set_up": {"@callbacks": "benchmarks.set_up"}, **callbacks["*"]}
     nlp = train_round(round_config(first, files, None, previous), output)
     print(*round_notes(nlp), sep="\n", flush=True)
     return nlp
@@ -95,11 +110,6 @@ def train_on(
 ) -> Language:
     formats.write(records, file := output.with_suffix(".jsonl"))
     return train(options, [file], output, previous, overrides or {})
-
-
-@registry.callbacks("benchmarks.bfloat16")
-def _use_bfloat16() -> Callable[[Language], None]:
-    return lambda nlp: nlp.get_pipe("icd_encoder").network.set_arithmetic("bfloat16")
 
 
 def show(title: str, runs: Sequence[Mapping[str, float]]) -> None:
