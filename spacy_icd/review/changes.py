@@ -57,7 +57,7 @@ class Changes:
 
     @property
     def defined_at(self) -> int:
-        """The last change to the types' names or definitions."""
+        """The last change to the types: a new one, a definition or a relabelling."""
         return self.database.value("SELECT coalesce(max(id), 0) FROM changes WHERE text_id IS NULL")
 
     def recent_relabels(self, limit: int) -> list[tuple[int, Relabel]]:

@@ -58,7 +58,7 @@ END;
 CREATE VIEW current AS SELECT reviews.* FROM queue JOIN reviews ON reviews.id = review_id;
 
 -- What the model has to follow, in order: a text whose review changed, or new names for types and
--- `roles`. A row with neither stands for new definitions.
+-- `roles`. A row with neither stands for new types or definitions.
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     text_id INTEGER REFERENCES texts,

@@ -38,6 +38,7 @@ class Types:
                 check_names([("types", names)], known)
                 query = "INSERT OR IGNORE INTO types (name) VALUES (?)"
                 self.database.run_many(query, [[name] for name in names])
+                self.database.run("INSERT INTO changes DEFAULT VALUES")
         return names
 
     def define(self, definitions: Mapping[str, str]) -> None:

@@ -21,6 +21,7 @@ from .parameters import Id, Key, Number
 # The history of first suggestions has at most this many points, of at least this many events each.
 _POINTS, _EVENTS_A_POINT = 20, 5
 _EXAMPLES_A_PAGE = 20
+_UNLEARNED = {"triggers": 0, "definition": None}
 
 
 def routes(session: Session) -> APIRouter:
@@ -37,13 +38,12 @@ def routes(session: Session) -> APIRouter:
         return [
             {
                 "name": name,
-                **(asdict(reports[name]) if name in reports else {"triggers": 0}),
-                "definition": definition,
+                **(asdict(reports[name]) if name in reports else _UNLEARNED),
                 "roles": roles_of(name),
                 "is_inherited": name in inherited,
                 "first_right": _over_time(outcomes[name]),
             }
-            for name, definition in workspace.types.table.items()
+            for name in workspace.types.names
         ]
 
     def roles_of(name: str) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import { element, letters } from "./dom.js";
 import { tinted, typeChip } from "./status.js";
 
-const BEFORE = 90, LENGTH = 280;
+const BEFORE = 90, LENGTH = 280, LINES = 6;
 const SOURCES = {
   page: "in the page",
   api: "through the API",
@@ -41,7 +41,8 @@ export const eventLine = ({ type, trigger, status, arguments: fillers = [] }) =>
 export const eventLines = (labels) => element(
   "div",
   { className: "event-lines" },
-  labels.events.length ? labels.events.map(eventLine) : element("small", {}, "No event"),
+  labels.events.length ? labels.events.slice(0, LINES).map(eventLine) : element("small", {}, "No event"),
+  labels.events.length > LINES && element("small", {}, `and ${labels.events.length - LINES} more`),
 );
 
 // Such as "by Kim in the page, 5 Jan 2027, 14:02".

@@ -161,6 +161,9 @@ async function decide(state, prepare = (draft) => draft) {
   if (state === "reviewed" && desk.draft.item.is_loading) {
     return warn("The suggestions are still loading, so nothing was saved yet. Look at them first.");
   }
+  if (state === "reviewed" && !status.types.length && !accepted(desk.draft).length) {
+    return warn("There is no type to check this text for yet. Define one, or mark an event.");
+  }
   update({ draft: prepare(desk.draft) });
   const { draft } = desk, { id, version } = draft.item;
   try {

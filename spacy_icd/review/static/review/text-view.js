@@ -7,13 +7,13 @@ import { isLikely, isLocated, overlap } from "./cards.js";
 import { activeCard } from "./draft.js";
 import { hintsOf } from "./hints.js";
 
-const ARTICLE_LENGTH = 500;
+const ARTICLE_LENGTH = 500, TAG_LENGTH = 18;
 const PRECEDENCE = ["accepted", "open", "rejected"];
 
 // A line break ends a paragraph, unless it only wraps a sentence.
 function paragraphsOf(text) {
   let end = 0;
-  return text.split(/(?<=\n\s*\n|[.!?。！？"”』」][ \t\r]*\n)(?!\s*\n)/).map((words) =>
+  return text.split(/(?<=\n)(?!\s*\n)(?:(?<=\n\s*\n)|(?![ \t]*\p{Ll}))/u).map((words) =>
     ({ words, start: end, end: (end += letters(words).length) }));
 }
 
@@ -78,6 +78,7 @@ function drawPiece(words, piece, { triggers, fillers, hints, first }) {
 
 function drawTag(trigger) {
   const { key, state, label, status } = trigger;
-  const data = { card: key, label, ...(status && status !== "actual" && { status }) };
+  const short = letters(label).length > TAG_LENGTH ? `${letters(label).slice(0, TAG_LENGTH - 2).join("")}…` : label;
+  const data = { card: key, label, short, ...(status && status !== "actual" && { status }) };
   return withHue(element("span", { className: `tag ${state}`, title: label, data }), trigger);
 }

@@ -70,9 +70,9 @@ function drawButtons(draft) {
 }
 
 function drawFacts({ item, cards }) {
-  const facts = item.is_loading ? "Finding suggestions…" : cards.length ? ""
-    : status.types.length ? "No event is suggested here." : "";
-  Object.assign($("facts"), { textContent: facts, className: item.is_loading ? "waiting" : "muted" });
+  const facts = item.is_loading ? "Finding suggestions…" : !item.is_fresh ? "Updating the suggestions…"
+    : cards.length || !status.types.length ? "" : "No event is suggested here.";
+  Object.assign($("facts"), { textContent: facts, className: item.is_fresh ? "muted" : "waiting" });
 }
 
 function drawStanding({ item, isInConflict }) {

@@ -5,7 +5,7 @@ import { $, button, count, element, fill, fillOptions } from "../common/dom.js";
 import { status, typeChip } from "../common/status.js";
 import { reviewText } from "../review/view.js";
 
-const FIRST = ["type", "trigger", "status"], HIDDEN = ["record", "start", "end", "reviewed", "reviewer", "score"];
+const FIRST = ["type", "trigger", "status"], OURS = [...FIRST, "sentence", "record", "start", "end", "reviewed", "reviewer", "score"];
 const latest = latestOnly(), form = $("event-filters");
 let rows = [], after = null, timer;
 
@@ -17,27 +17,36 @@ async function load(from) {
   draw(filters.some(([name, value]) => value && name !== "per"));
 }
 
-// The roles come right after the event. A column that is empty here is only in the download.
+// With several types, a column for each role would be mostly empty, so the roles share one.
 function columnsOf() {
-  const names = [...new Set(rows.flatMap(Object.keys))].filter((name) => !HIDDEN.includes(name) && rows.some((row) => (row[name] ?? null) !== null));
-  const roles = Object.values(status.roles).flat(), isRole = (name) => roles.includes(name.replace(/^role_/, "")) || roles.includes(name);
-  const rank = (name) => (FIRST.includes(name) ? FIRST.indexOf(name) : isRole(name) ? 3 : name === "sentence" ? 4 : 5);
-  return names.sort((a, b) => rank(a) - rank(b));
+  const names = [...new Set(rows.flatMap(Object.keys))].filter((name) => rows.some((row) => has(row, name)));
+  const known = Object.values(status.roles).flat().flatMap((role) => [role, `role_${role}`]);
+  const roles = names.filter((name) => known.includes(name) && !OURS.includes(name));
+  const own = (name) => ({ name, draw: (row) => has(row, name) && cell(name, row[name]) });
+  const shared = { name: "arguments", draw: (row) => roles.filter((role) => has(row, role)).map((role) =>
+    element("div", {}, element("small", {}, `${role} `), row[role])) };
+  return [
+    ...FIRST.filter((name) => names.includes(name)).map(own),
+    ...(roles.length && new Set(rows.map((row) => row.type)).size > 1 ? [shared] : roles.map(own)),
+    ...["sentence", ...names.filter((name) => !OURS.includes(name) && !roles.includes(name))].map(own),
+  ];
 }
 
+const has = (row, name) => (row[name] ?? null) !== null;
+
 function cell(name, value) {
-  const shown = (value ?? null) === null ? "" : name === "type" ? typeChip(value)
-    : name === "status" ? element("span", { className: `badge ${value}` }, value)
-      : element("div", {}, typeof value === "object" ? JSON.stringify(value) : String(value));
-  return element("td", { className: name === "sentence" ? "sentence" : "" }, shown);
+  if (name === "type") return typeChip(value);
+  if (name === "status") return element("span", { className: `badge ${value}` }, value);
+  return element("div", {}, typeof value === "object" ? JSON.stringify(value) : String(value));
 }
 
 function draw(isFiltered) {
   const columns = columnsOf();
   const origin = (row) => (row.reviewed ? `Reviewed${row.reviewer ? ` by ${row.reviewer}` : ""}` : `Predicted, ${row.score.toFixed(2)}`);
   fill($("events"),
-    element("thead", {}, element("tr", {}, [...columns, ""].map((name) => element("th", {}, name)))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, columns.map((name) => cell(name, row[name])),
+    element("thead", {}, element("tr", {}, columns.map(({ name }) => element("th", {}, name)), element("th"))),
+    element("tbody", {}, rows.map((row) => element("tr", {}, columns.map(({ name, draw }) =>
+      element("td", { data: { column: name } }, draw(row))),
       element("td", {}, button(origin(row), () => reviewText(row.record), { className: "link", title: "Open this text" }))))));
   $("event-table").hidden = $("event-downloads").hidden = !rows.length;
   $("more-events").hidden = after === null;
