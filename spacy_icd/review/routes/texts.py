@@ -31,7 +31,7 @@ class Decision(BaseModel):
     checked_types: list[str] | None = None
     # The types that the reviewer made up for this text.
     new_types: list[str] = []
-    # The first candidate of each suggestion that was shown.
+    # The events that the pipeline accepted, and each suggestion's first candidate.
     first: Events = []
 
 

@@ -20,7 +20,7 @@ export function start(item) {
     past: [],
     // These are saved as wrong unless a card accepts them.
     doubted: [...(labelsOf(item).rejected ?? []), ...predictedOf(item)].map(placeOf),
-    first: suggestions.map(([best]) => placeOf(best)),
+    first: [...events, ...suggestions.map(([best]) => best)].map(placeOf),
     newTypes: [],
     isInConflict: false,
   };
