@@ -58,7 +58,7 @@ def test_a_new_user_goes_from_nothing_to_a_table_of_whole_events(client, new_tab
     first, second = (e for e in exported(client)[0]["events"] if e["trigger"] == "hired")
     assert first["status"] == second["status"] == "negated"
     fillers = [[(a["role"], a["text"]) for a in e["arguments"]] for e in (first, second)]
-    assert fillers == [[("employer", "bank"), ("<i>person", "Ann Lee")], [("<i>person", "Bo")]]
+    assert fillers == [[("employer", "bank"), ("<i>person", name)] for name in ("Ann Lee", "Bo")]
 
     tab.search("宣布")
     for words, name in (("解除质押", "解除质押"), ("质押股", "质押")):

@@ -64,8 +64,12 @@ export function chooseType(isFurther) {
   pick(`${isFurther ? "A further" : "The"} type of ${quoted(place)}`, [typeKind((draft, type) => apply(draft, { ...place, type }))]);
 }
 
+// The roles that have no number key come first.
 export function chooseRole(isFurther) {
-  if (card()) pick(`A role in the ${card().event.type} event ${quoted(card().event)}`, [roleKind((role) => markRole(role, isFurther))]);
+  if (!card()) return;
+  const kind = roleKind((role) => markRole(role, isFurther)), numbered = 10 - firstRoleNumber(card());
+  const names = [...kind.names.slice(numbered), ...kind.names.slice(0, numbered)];
+  pick(`A role in the ${card().event.type} event ${quoted(card().event)}`, [{ ...kind, names }]);
 }
 
 // Marking words.

@@ -81,12 +81,12 @@ export function add(draft, wanted) {
   return step(draft, cards, cards.at(-1).key);
 }
 
-// A second event on the same trigger, as in "hired Kim and Lee". It starts with no arguments.
+// A second event on the same trigger, as in "hired Kim and Lee". Most arguments are shared, so it starts as a copy.
 export function double(draft) {
   const card = activeCard(draft);
   if (card?.state !== "accepted" || !card.event.arguments?.length) return draft;
-  const { status } = card.event;
-  const cards = withCard(draft.cards, { ...card, isDescribed: true, event: { ...placeOf(card.event), status, arguments: [] } });
+  const { status, arguments: fillers } = card.event;
+  const cards = withCard(draft.cards, { ...card, event: { ...placeOf(card.event), status, arguments: fillers } });
   return step(draft, cards, cards.at(-1).key);
 }
 
