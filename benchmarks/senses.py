@@ -34,6 +34,7 @@ def main() -> None:
     arguments.add_argument("--lang", required=True)
     arguments.add_argument("--split", choices=["tune", "report"], default="report")
     arguments.add_argument("--encoder")
+    arguments.add_argument("--weights", type=Path, help="a folder of weights, for the shipped ones")
     arguments.add_argument("--cache", type=Path, help="keeps the encoder's output between runs")
     options = arguments.parse_args()
     records = spacy_icd.read(Path(__file__).with_name("probes") / f"{options.lang}.jsonl")
