@@ -56,7 +56,7 @@ def is_status(column: str, cell: Any) -> bool:
 
 def _whole(number: int, record: Record) -> Iterator[Row]:
     rest = without(packed(record, (*COLUMNS[:1], *COLUMNS[2:], REST, UNLABELLED)), "text", TYPES)
-    shown = {
+    shown: Row = {
         key: value
         for key, value in rest.items()
         if isinstance(value, str | int | float) and key == key.strip() and key[:1].isalnum()
@@ -66,7 +66,7 @@ def _whole(number: int, record: Record) -> Iterator[Row]:
     rest = {k: v for k, v in rest.items() if not (k in shown and isinstance(v, str) and v)}
     rest |= {} if record.is_labelled else {UNLABELLED: True}
     for place, event in enumerate(record.get("events") or [{}]):
-        last = {REST: rest} if rest and not place else {}
+        last: Row = {REST: rest} if rest and not place else {}
         yield {"record": number, **trigger_cells(event), "sentence": record.text, **shown, **last}
 
 
