@@ -9,7 +9,17 @@ from pathlib import Path
 
 import pytest
 import srsly
-from helpers import ROOT, icd, project_run, python, record, sample, spacy_cli, unlabelled
+from helpers import (
+    ROOT,
+    icd,
+    project_run,
+    python,
+    record,
+    sample,
+    spacy_cli,
+    unlabelled,
+    write_lines,
+)
 from serving import ok, serving
 
 import spacy_icd
@@ -31,6 +41,7 @@ def promised(code):
     return re.findall(r"# prints: (.*)", code)
 
 
+@pytest.mark.usefixtures("steady_clock")
 def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
@@ -53,6 +64,8 @@ def test_the_tutorial_leads_to_a_wheel_that_can_be_taught(encoder, tmp_path, mon
         else:
             subprocess.run(line, shell=True, check=True)
         if "init" in words:
+            # Every step is quicker on a third of the first round.
+            write_lines(Path("assets/sample/en/round-1.train.jsonl"), sample(1)[::3])
             # A folder by the default encoder's name is taken before the hub's.
             (tmp_path / default_encoder("en")).parent.mkdir()
             (tmp_path / default_encoder("en")).symlink_to(encoder)
