@@ -58,8 +58,6 @@ class Tab:
 
     def compose(self, spelling, words):
         """As an input method does. Its Enter, which takes the spelling, belongs to it alone."""
-        if self.page.context.browser.browser_type.name != "chromium":
-            return self.page.keyboard.insert_text(words)
         session = self.page.context.new_cdp_session(self.page)
         session.send(
             "Input.imeSetComposition", {"text": spelling, "selectionStart": 1, "selectionEnd": 1}
@@ -67,7 +65,7 @@ class Tab:
         enter = {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
         session.send("Input.dispatchKeyEvent", enter)
         session.send("Input.insertText", {"text": words})
-        return session.detach()
+        session.detach()
 
     def search(self, words):
         self["#search"].clear()

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -8,15 +7,11 @@ from playwright.sync_api import sync_playwright
 
 @pytest.fixture(scope="module")
 def browser():
-    """The Chromium on the PATH or, if REVIEW_BROWSER says so, Firefox."""
-    name = os.environ.get("REVIEW_BROWSER", "chromium")
-    if not (program := shutil.which(name)):
-        pytest.skip(f"install {name}")
+    """The Chromium on the PATH."""
+    if not (program := shutil.which("chromium")):
+        pytest.skip("install Chromium")
     with sync_playwright() as playwright:
-        if "firefox" in name:
-            browser = playwright.firefox.launch(executable_path=program, channel="moz-firefox")
-        else:
-            browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program)
         yield browser
         browser.close()
 
