@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 # Cosines of contexts: how far a correction reaches, and from where two mentions count as one.
-# The first is the best on the development half of benchmarks/probes/status/corrections.*.txt.
-ALIKE, SAME = 0.7, 0.99
+# The first is the best on the tuning half of benchmarks/probes/status/corrections.*.txt.
+ALIKE, SAME = 0.55, 0.99
 
 
 class Statuses(NamedTuple):

@@ -21,7 +21,12 @@ MAX_FEATURES = 12
 MAX_CUE_WORDS = 5
 # A clitic is a word of its own, and so is the "not" of "cannot".
 _WORD = re.compile(r"(?i)\w+(?=n['’]t\b)|n['’]t\b|['’](?:s|ll|d|re|ve|m)\b|can(?=not\b)|\w+|\S")
+# Jieba's tags for people, places, organisations and other names.
+_NAMES = ("nr", "ns", "nt", "nz")
 _ENDING = re.compile(r"(?:ed|en|ing|ly|ion|ment|s|\d)$")
+
+# For each word of a sentence, the names of its features.
+type Features = list[list[str]]
 
 
 def split_words(text: str, lang: str) -> list[Word]:
@@ -84,8 +89,7 @@ class Lexicon:
     def _numbers(self) -> dict[str, int]:
         return {feature: number for number, feature in enumerate(self.features, 1)}
 
-    def describe(self, words: Sequence[str], tags: Sequence[str]) -> list[list[str]]:
-        """The features of each word."""
+    def describe(self, words: Sequence[str], tags: Sequence[str]) -> Features:
         spelled = [spelling([word]) for word in words]
         found = [list(self._own(*each)) for each in zip(words, spelled, tags, strict=True)]
         for start in range(len(words)):
@@ -95,7 +99,7 @@ class Lexicon:
                         own.append(f"cue={name}")
         return [list(dict.fromkeys(own)) for own in found]
 
-    def number(self, described: Sequence[Sequence[str]]) -> Tensor:
+    def number(self, described: Features) -> Tensor:
         """[words, MAX_FEATURES], padded with zeros."""
         rows = np.zeros((len(described), MAX_FEATURES), np.int32)
         for row, features in zip(rows, described, strict=True):
@@ -107,9 +111,14 @@ class Lexicon:
         yield from (f"word={spelled}", f"tag={tag}")
         if word.istitle():
             yield "title"
-        # Chinese segmenters often join a cue to its neighbour, as in 未见 and 也未.
-        if len(word) > 1 and not spelled.endswith(" ") and spelled not in self.cues:
+        # Jieba often joins a cue to its neighbour, as in 未见. A name such as 无锡 has none.
+        is_joinable = len(word) > 1 and not word.isascii() and not tag.startswith(_NAMES)
+        if is_joinable and spelled not in self.cues:
             yield from (f"first={word[0]}", f"last={word[-1]}")
+
+
+def is_cue(features: Sequence[str]) -> bool:
+    return any(feature.startswith("cue=") for feature in features)
 
 
 def spelling(words: Sequence[str]) -> str:

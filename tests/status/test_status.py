@@ -41,7 +41,8 @@ def taught(blank):
         (
             "zh",
             "公司[聘请|a]了王敏，但没有[解雇|n]李强。工厂可能[关闭|p]。\n"
-            "工会未能阻止[裁员|a]。\n工会阻止了[裁员|n]。",
+            "工会未能阻止[裁员|a]。\n工会阻止了[裁员|n]。\n"
+            "无锡的工厂不久就[关闭|a]了。",
         ),
     ],
     ids=["en", "zh"],
@@ -130,7 +131,7 @@ def test_only_a_correction_is_shipped_and_in_too_few_dimensions_for_a_word(blank
     spacy_icd.teach(nlp, [marked(text, "hired", "actual")])
     assert shipped() == untaught
     spacy_icd.teach(nlp, [marked(text, "hired", "negated")])
-    assert shipped() == untaught + 64 + 2
+    assert shipped() == untaught + 80 + 2
 
 
 def test_a_negated_event_is_an_example_of_its_trigger(taught):

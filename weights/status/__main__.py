@@ -31,8 +31,8 @@ from .training import Case, encode, make_cases, make_lexicon, read_sentences, tr
 # The layers that the trigger recommender computes anyway.
 LAYERS = {"en": 8, "zh": 10}
 # Sentences from the grammar, and how many of them are encoded as well.
-GENERATED, ENCODED = 32_000, 1_500
-EPOCHS = 8
+GENERATED, ENCODED = 26_000, 1_000
+EPOCHS = 7
 CONTEXT_WIDTH = 40
 
 
@@ -65,7 +65,7 @@ def main() -> None:
     without_states = [case.without_states() for case in real]
     train(network, [[*generated, *without_states]] * 2, 6e-3)
     epochs = (
-        [*real, *without_states, *encoded, *random.sample(generated, len(encoded))]
+        [*real, *without_states, *encoded, *random.sample(generated, 2 * len(encoded))]
         for _ in range(EPOCHS)
     )
     train(network, epochs, 3e-3)

@@ -23,6 +23,8 @@ from lemminflect import getInflection
 FOLDER = Path(__file__).parent
 FORMS = {"base": "VB", "s": "VBZ", "past": "VBD", "en": "VBN", "ing": "VBG"}
 MAX_DEPTH, MAX_WORDS = 7, 26
+# A cue is an event too: in "denied closing", the denial is actual. This share of them are triggers.
+VERB_PHRASES, MARKED_HEADS = ("VP", "STATE"), 0.15
 _RULE = re.compile(r"([A-Z]+) ([\d.]+):(.*)")
 _SYMBOL = re.compile(r"<([A-Z]+)(?:/(\w+))?(?::([anp-]{3}))?>")
 _DRAW = re.compile(r"(\[?)\{(\w+)(?:/(\w+))?\}\]?")
@@ -69,7 +71,7 @@ class Grammar:
     def _expand(self, symbol: str, form: str, status: str, depth: int) -> Iterator[str]:
         """An empty part stands for a dead end."""
         weights, choices = zip(*self.rules[symbol], strict=True)
-        for part in self.random.choices(choices, weights)[0]:
+        for place, part in enumerate(self.random.choices(choices, weights)[0]):
             if inner := _SYMBOL.fullmatch(part):
                 own = (inner[3] or "anp")["anp".index(status)]
                 if own == "-" or depth > MAX_DEPTH:
@@ -78,7 +80,9 @@ class Grammar:
                     yield from self._expand(inner[1], inner[2] or form, own, depth + 1)
             elif draw := _DRAW.fullmatch(part):
                 words = inflect(self.random.choice(self.lists[draw[2]]), draw[3] or form)
-                yield f"[{words}|{status}]" if draw[1] else words
+                is_head = place == 0 and symbol in VERB_PHRASES and " " not in words
+                is_marked = draw[1] or (is_head and self.random.random() < MARKED_HEADS)
+                yield f"[{words}|{status}]" if is_marked else words
             else:
                 yield inflect(part, form)
 
