@@ -58,7 +58,7 @@ def set_up(options: Any, nlp: Language) -> None:
     if getattr(options, "weights", None):
         if not (weights := find_weights(encoder, options.weights)):
             raise SystemExit(f"{options.weights} has no weights for this encoder.")
-        if not (recommender := nlp.get_pipe("trigger_recommender")).labels:
+        if not (recommender := nlp.get_pipe("trigger_recommender")).model.labels:
             recommender.model = TriggerModel(rescorer=Rescorer(weights))
 
 
