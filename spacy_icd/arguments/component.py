@@ -110,6 +110,9 @@ class EventArguments(Component):
     def load_public_state(self, state: State) -> None:
         heads, weights = _from_state(state["heads"]), state["weights"]
         self.model = Model(state["labels"], heads, heads, weights and Weights(weights))
+        if self.model.weights and self.encoder.is_ready:
+            # So that the first pass keeps that layer, and `optimize` doesn't drop it.
+            self.encoder.network.sense_layer = self.model.weights.sense[0]
 
     def private_state(self) -> State:
         contexts = [[*mention, *context] for mention, context in self.model.contexts.items()]

@@ -65,11 +65,12 @@ def fit_heads(
     seeds = [digest(secret, score) for secret in secrets for score in range(3)]
     safe = concealed(telling.flatten(0, 1), loss.features[:, first:], seeds).view_as(telling)
     lengths = (safe * telling).sum(2, keepdim=True)
+    spread = float(_by_score(spreads[None])[0, 0, -1])
     telling.zero_()
     _by_score(spreads[None])[..., first:] = 0
 
     def whole(along: Tensor, free: Tensor, lengths: Tensor) -> Tensor:
-        hidden = pad(constants.VECTOR_SPREAD * lengths * safe, (first, 0))
+        hidden = pad(spread * lengths * safe, (first, 0))
         return shifted(along, free) + pad(hidden.flatten(1), (0, 1))
 
     fitted = whole(*_minimise(lambda *values: loss(whole(*values)), along, free, lengths))
@@ -111,11 +112,11 @@ class _Loss:
 
 def _prior(width: int, weights: Weights | None) -> tuple[Tensor, Tensor, Tensor]:
     """A head's mean, the directions that known roles differ in, and a spread for each weight."""
-    spread = torch.full((width,), constants.VECTOR_SPREAD)
+    spread = torch.full((width,), constants.LONE_VECTOR_SPREAD)
     spread[0] = constants.BIAS_SPREAD
     spread[SHAPES], spread[PLACES] = constants.SHAPE_SPREAD, constants.PLACE_SPREAD
     if weights:
-        spread[STATES] = constants.NETWORK_SPREAD
+        spread[STATES], spread[STATES.stop :] = constants.NETWORK_SPREAD, constants.VECTOR_SPREAD
         trained = torch.cat([weights["head_mean"][None], weights["head_directions"]])
         known = torch.zeros(len(trained), 3 * width + 1)
         # Those heads read only the network's states, and have their bias after them.

@@ -148,7 +148,7 @@ def best_of(trials: Sequence[Trial], max_drop: float) -> Trial:
 def _f1s(nlp: Language, records: Sequence[Record]) -> Iterator[tuple[float, float]]:
     """Over all events and by type, for each component that is scored."""
     scores, present = evaluate(nlp, records), event_types(records)
-    for part in (scores, scores.get("sentences", {})):
+    for part in (scores, scores.get("arguments", {}), scores.get("sentences", {})):
         if "all" in part:
             by_type = [own["f1"] for name, own in part["types"].items() if name in present]
             yield part["all"]["f1"], mean(by_type or [0])

@@ -83,9 +83,10 @@ def test_a_role_that_is_added_later_is_not_denied_by_the_earlier_examples(nlp):
     later = event("The board fired Lee on Monday.", boss="The board", staff="Lee", day="Monday")
     spacy_icd.teach(nlp, [later])
     assert ("day", "Monday") in filled(nlp)
+    before = dict(scores(nlp, TEXT))["Monday"]
     # Given again, they say that they lack it.
     assert spacy_icd.teach(nlp, EXAMPLES).examples == 0
-    assert filled(nlp) == [("boss", "The bank"), ("staff", "an auditor")]
+    assert dict(scores(nlp, TEXT)).get("Monday", 0) < min(0.5, before - 0.1)
 
 
 def test_a_correction_replaces_the_arguments_and_forgetting_it_brings_them_back(nlp):

@@ -1,7 +1,6 @@
 """Rebuild a language's weights in spacy_icd/arguments.
 
-    python -m weights.arguments en --epochs 8 --corpus geneva_train.jsonl --times 2 \\
-        --propositions propbank.jsonl --propositions en_ewt-up-dev.conllu ...
+    python -m weights.arguments zh fewfc_base.jsonl zh-up-dev.conllu --epochs 3
 
 docs/arguments.md has the whole commands, and says where the files come from.
 """

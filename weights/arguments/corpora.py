@@ -22,6 +22,7 @@ STEPS_PER_SPREAD = 24
 MAX_WORDS = 160
 # PropBank's roles, but for those such as negation that no event has as arguments.
 _PROPBANK_ROLE = re.compile(r"ARG([0-4]|M-(TMP|LOC|MNR|CAU|PRP|EXT|DIR))")
+_MARK = re.compile(r"\[([A-Z])(\d*):(.+?)\]")
 
 
 class Event(NamedTuple):
@@ -36,12 +37,14 @@ class Event(NamedTuple):
 def read_events(
     nlp: Language, file: Path, sense: tuple[int, Tensor], cache: Path | None
 ) -> list[Event]:
-    """`file` has records as JSON lines, or is a CoNLL-U file of Universal Propositions."""
+    """`file` has records as JSON lines, is CoNLL-U of Universal Propositions, or is `zh.txt`."""
     saved = cache and cache / f"{file.name}.pt"
     if saved and saved.exists():
         return list(map(Event._make, torch.load(saved)))
     if file.suffix == ".conllu":
         records = read_treebank(file, nlp.lang)
+    elif file.suffix == ".txt":
+        records = map(written_record, file.read_text(encoding="utf-8").splitlines())
     else:
         records = map(json.loads, file.read_text(encoding="utf-8").splitlines())
     sentences = {}
@@ -59,6 +62,27 @@ def read_events(
     if saved:
         torch.save(list(map(tuple, events)), saved)
     return events
+
+
+def written_record(line: str) -> dict[str, Any]:
+    """A line of `zh.txt`, which a language model wrote and labelled for this project.
+
+    A span is `[ROLE:words]`. V is the trigger, A the agent, P the patient, R the other party, T the
+    time, L the place, C the cause, Q a quantity and O any other. Digits name its events, if not 1.
+    """
+    marked: dict[str, list[dict[str, Any]]] = {}
+    for mark in _MARK.finditer(line):
+        start = len(_MARK.sub(r"\3", line[: mark.start()]))
+        for number in mark[2] or "1":
+            span = {"role": mark[1], "start": start, "end": start + len(mark[3])}
+            marked.setdefault(number, []).append(span)
+    events = [
+        {**trigger, "type": "written", "arguments": [span for span in own if span is not trigger]}
+        for own in marked.values()
+        for trigger in own
+        if trigger["role"] == "V"
+    ]
+    return {"text": _MARK.sub(r"\3", line), "events": events}
 
 
 def events_of(text: str, words: Words, given: list[dict[str, Any]]) -> Iterator[Event]:
