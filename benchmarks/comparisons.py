@@ -32,7 +32,7 @@ ALPHAS, SAFE_PRECISION = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4), 36
 
 class Method(NamedTuple):
     overrides: dict[str, Any]
-    # One round on every file, with the steps of the first round and one later one.
+    # One round on every file, with as many steps as the others take in all.
     is_joint: bool = False
 
 
@@ -86,7 +86,8 @@ def run(
         return train_round(config, output, sys.stderr)
 
     if method.is_joint:
-        nlp = train(numbers, options.first_steps + options.steps, folder / "model", None)
+        steps = options.first_steps + options.steps * len(numbers[1:])
+        nlp = train(numbers, steps, folder / "model", None)
     else:
         felt = {key: method.overrides.get(key) for key in (*NO_CONTRAST, REMEMBER)}
         previous = folder / f"first-{digest(felt)}"
