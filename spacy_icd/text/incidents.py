@@ -83,16 +83,23 @@ def with_incidents(events: Sequence[Event]) -> list[Event]:
     return [event._replace(incident=numbers[i]) for i, event in enumerate(events)]
 
 
-def _is_new(trigger: Span) -> bool:
+def _text_before(trigger: Span) -> str:
     reach = _NEW_REACH[trigger.doc.lang_ == "zh"]
-    before = trigger.doc[max(0, trigger.start - reach) : trigger.start].text_with_ws[-reach:]
+    return trigger.doc[max(0, trigger.start - reach) : trigger.start].text_with_ws[-reach:]
+
+
+def _is_new(trigger: Span) -> bool:
+    before = _text_before(trigger)
     return bool(_NEW.search(_CLAUSE_END.split(before)[-1])) and not _SAME.search(before)
 
 
 def _roles(event: Event) -> _Roles:
     roles: _Roles = defaultdict(list)
     for argument in event.arguments:
-        roles[argument.role].append(_filler(argument.span))
+        filler = _filler(argument.span)
+        # "The layoffs" points back, so only a name or a number can set it apart.
+        if filler.names or filler.numbers or not _SAME.search(_text_before(event.span)):
+            roles[argument.role].append(filler)
     return roles
 
 

@@ -6,6 +6,7 @@ TEXTS = {
     "en": [
         "Acme [laid off|Layoff 1] 200. The [layoffs|Layoff 1] hurt. It [hired|Hire 2] Kim.",
         "Acme [laid off|Layoff 1] 200, may [lay off|Layoff 2] more and denied [cuts|Layoff 3].",
+        "Acme [cut|Layoff 1|n=clerks] clerks. The [cuts|Layoff 1|n=haste] came in haste.",
         "A bomb [exploded|Blast 1]. Another [blast|Blast 2] followed.",
         "Acme Corp [hired|Hire 1|who=Acme Corp] Kim. Borg Corp [hired|Hire 2|who=Borg Corp] Lee. "
         "Acme praised its [hire|Hire 1|who=Acme].",
