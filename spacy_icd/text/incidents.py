@@ -104,7 +104,7 @@ def _roles(event: Event) -> _Roles:
 
 
 def _filler(span: Span) -> _Filler:
-    is_stop, names, words = stop_word_test(span.doc), set(), set()
+    is_stop, names, words = stop_word_test(span.doc), set[str](), set[str]()
     for term in _TERM.findall(_VAGUE.sub(" ", span.text)):
         if _CHINESE.match(term):
             # Nothing marks a Chinese name, and its short form keeps some pairs of its characters.

@@ -30,7 +30,7 @@ from ..text.words import WordSource
 from . import replay, saving
 from .adapter.lessons import Passages
 from .adapter.network import Inputs, views_of
-from .adapter.round import AdapterRound, adapted_types, count_steps
+from .adapting.round import AdapterRound, adapted_types, count_steps
 from .candidates import Candidates, Spans, join
 from .concealing import concealed, tokens_of, trained_on
 from .constants import ENOUGH_HELD_OUT_F1, MAX_OWN_TEXTS

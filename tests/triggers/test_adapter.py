@@ -8,7 +8,7 @@ from helpers import CONFIG, events, f1, icd, recommender, record, results, same,
 
 import spacy_icd
 from spacy_icd.data.records import parse_records
-from spacy_icd.triggers.adapter import training
+from spacy_icd.triggers.adapting import training
 
 FILLERS = ["the", "bank", "a", "chief", "of", "its", "staff", "in", "an", "auditor", "and", "with"]
 VERBS = {"Hire": ["hired", "recruited"], "Layoff": ["dismissed", "fired"]}

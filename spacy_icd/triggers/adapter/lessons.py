@@ -82,5 +82,7 @@ class Passages:
         for text, doc, states in self.reader.encode(list(by_text)):
             if len(doc) and len(candidates := self.find_candidates(doc[:])):
                 sentences, rescorer = split_sentences(doc, encoder.normalises), self.rescorer
-                tokens = rescorer and Tokens.read(encoder, rescorer.weights, sentences, states)
+                tokens = None
+                if rescorer:
+                    tokens = Tokens.read(encoder, rescorer.weights, sentences, states)
                 yield Passage(by_text[text], candidates, states, tokens, list(map(len, sentences)))

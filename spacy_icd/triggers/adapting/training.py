@@ -11,9 +11,9 @@ from torch.nn.utils import clip_grad_norm_, parameters_to_vector
 
 from ...encoder.cache import StateCache
 from ...storage.checksums import digest
+from ..adapter.lessons import MARKED, UNKNOWN, Lesson
+from ..adapter.network import Inputs, Network
 from ..constants import ADAPTER_DECAY, ADAPTER_RATE, UNCHECKED_WEIGHT, WARM_UP_SHARE
-from .lessons import MARKED, UNKNOWN, Lesson
-from .network import Inputs, Network
 
 _CHECKPOINT_STEPS = 500
 

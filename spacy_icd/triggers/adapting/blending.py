@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..adapter.lessons import MARKED, UNKNOWN
+from ..adapter.model import evidence, is_considered
 from ..constants import MIN_ADAPTED_TRIGGERS
-from .lessons import MARKED, UNKNOWN
-from .model import evidence, is_considered
 
 
 class Pairs(NamedTuple):
@@ -22,7 +22,7 @@ class Pairs(NamedTuple):
 
 def fit_blends(
     texts: Sequence[Pairs], labels: Sequence[str], counts: Mapping[str, int]
-) -> dict[str, list[float]]:
+) -> dict[str, Sequence[float]]:
     """One logistic model for all types, whose coefficients slide with a type's examples.
 
     It is empty if the texts don't have both right and wrong guesses to learn from.

@@ -7,14 +7,14 @@ from torch import Tensor
 
 from ...data.examples import Example
 from ...storage.checksums import digest
+from ..adapter.lessons import DENIED, MARKED, Passage
+from ..adapter.model import Adapter
 from ..candidates import Spans
 from ..constants import HELD_OUT_EVERY, MAX_HELD_OUT
 from ..decoding import Scores, accept, columns
 from ..model import TriggerModel
 from ..settings import Settings
 from .blending import Pairs
-from .lessons import DENIED, MARKED, Passage
-from .model import Adapter
 
 
 def is_held_out(text: str) -> bool:

@@ -12,16 +12,16 @@ from ...data.examples import Example
 from ...data.records import Record
 from ...data.store import Store
 from ...storage.checksums import digest
+from ..adapter.corrections import corrections
+from ..adapter.lessons import Passages
+from ..adapter.model import Adapter
+from ..adapter.network import Network
 from ..concealing import concealed_adapter
 from ..constants import ADAPTER_EPOCHS, ADAPTER_STEPS, MIN_ADAPTED_TRIGGERS
 from ..model import TriggerModel
 from ..settings import Settings
 from .blending import fit_blends
 from .checking import Check, held_out, is_held_out
-from .corrections import corrections
-from .lessons import Passages
-from .model import Adapter
-from .network import Network
 from .training import Trainer
 
 

@@ -1,0 +1,1 @@
+"""How a round trains the adapter, blends it with the detectors, and checks it on held-out texts."""
