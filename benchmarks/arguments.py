@@ -32,9 +32,10 @@ def f1s(gold: Sequence[Record], predicted: Sequence[Any], prefix: str = "") -> d
 
 
 def measure(options: Any, train: Sequence[Record], test: Sequence[Record]) -> dict[str, float]:
-    nlp = blank(options, RECOMMENDER, ARGUMENTS)
+    nlp = blank(options, *[RECOMMENDER] * (not options.gold_only), ARGUMENTS)
     spacy_icd.teach(nlp, train)
-    return f1s(test, predict(nlp, test)) | f1s(test, on_gold_triggers(nlp, test), "gold_triggers_")
+    found = {} if options.gold_only else f1s(test, predict(nlp, test))
+    return found | f1s(test, on_gold_triggers(nlp, test), "gold_triggers_")
 
 
 def cpu_seconds(work: Callable[[], Any]) -> float:
@@ -76,6 +77,7 @@ def main() -> None:
     arguments.add_argument("--splits", nargs="+", default=[], help="use only these")
     arguments.add_argument("--full", action="store_true", help="also teach train, and score test")
     arguments.add_argument("--speed", action="store_true", help="also time it")
+    arguments.add_argument("--gold-only", action="store_true", help="don't learn the triggers")
     options = arguments.parse_args()
     corpus = read_corpus(options.corpus, *options.splits)
     for shots in options.shots:
