@@ -55,7 +55,8 @@ def read_contexts(
     groups = [(triggers[numbers[0]][0], numbers) for numbers in by_sentence.values()]
     groups.sort(key=lambda group: len(group[0]))
     for chunk in batch_by_length(groups, CHUNK_TOKENS, lambda group: len(group[0])):
-        read = read_words(encoder, [group[0] for group in chunk], weights and weights.sense)
+        sense = weights.sense if weights else None
+        read = read_words(encoder, [group[0] for group in chunk], sense)
         events = (
             (number, *nearby)
             for (_, numbers), words in zip(chunk, read, strict=True)

@@ -138,8 +138,8 @@ def _attend(projected: Tensor, sizes: Sequence[int]) -> Tensor:
     )
     heads = projected.unflatten(1, (3, 1, len(bias), -1)).permute(1, 2, 3, 0, 4)
     attended = [
-        scaled_dot_product_attention(*own, attn_mask=bias[:, :size, :size])
-        for own, size in zip(heads.split(list(sizes), 3), sizes, strict=True)
+        scaled_dot_product_attention(queries, keys, values, bias[:, :size, :size])
+        for (queries, keys, values), size in zip(heads.split(list(sizes), 3), sizes, strict=True)
         if size
     ]
     return torch.cat(attended, 2)[0].transpose(0, 1).flatten(1)
