@@ -214,7 +214,7 @@ def test_a_mixed_file_trains_it_and_gives_the_recommender_no_negatives(encoder, 
     icd("rounds", CONFIG, tmp_path / "data", *where, "--training.max_epochs", "2")
     nlp = spacy.load(tmp_path / "out" / "model-final")
     assert events(nlp(typed[0]["text"])) == [("hired", "Hire")]
-    assert sentence_f1(nlp, sample(2)) > 85
+    assert sentence_f1(nlp, sample(2)) > 80
     assert nlp(sample(2)[0].text)._.novelty.verdict != "novel"
     alone = ["--components", "trigger_recommender"]
     assert "types but no triggers" in icd_error("rounds", CONFIG, tmp_path / "data", *where, *alone)

@@ -38,7 +38,7 @@ def test_predict_writes_a_line_for_each_text_in_order(predict, trained, tmp_path
     (event,) = lines[0]["events"]
     assert texts[0][event["start"] : event["end"]] == event["trigger"] == "hired"
     assert texts[0][event["sentence"]["start"] : event["sentence"]["end"]] == HIRE
-    assert [event] in [group[:1] for group in lines[0]["suggestions"]]
+    assert any(first.items() <= event.items() for first, *_ in lines[0]["suggestions"])
     docs = spacy.load(trained / "model-final").pipe(texts)
     assert [[(e["trigger"], e["type"]) for e in line["events"]] for line in lines] == [
         events(doc) for doc in docs

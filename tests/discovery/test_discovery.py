@@ -151,7 +151,7 @@ def test_a_clusters_records_go_straight_into_teach(blank):
 
 def test_bad_options_are_refused(nlp):
     with pytest.raises(ValueError, match="gmm, kmeans"):
-        spacy_icd.discover(nlp, [], method="som")
+        spacy_icd.discover(nlp, [], method="spectral")
     with pytest.raises(ValueError, match="list of texts"):
         spacy_icd.discover(nlp, "One text.")
 

@@ -297,7 +297,7 @@ def test_other_layers_are_fitted_from_the_store_and_a_failed_move_changes_nothin
         spacy_icd.add_to(nlp, tmp_path / "absent")
     assert behaviour(nlp) == before
     spacy_icd.add_to(nlp, config=layers).to_disk(tmp_path)
-    direct = spacy_icd.blank("en", encoder, config=layers)
+    direct = spacy_icd.blank("en", encoder, ["trigger_recommender"], config=layers)
     for number in (1, 2):
         spacy_icd.teach(direct, sample(number))
     assert nlp.pipe_names == names and behaviour(nlp) != same(before)
