@@ -112,7 +112,7 @@ def test_without_its_examples_a_pipeline_predicts_alike_and_goes_on_learning(tra
     spacy_icd.teach(bare, [record("It fired Lee.", Dismiss="fired")])
     assert old_events() == before and events(bare("The bank fired Lee.")) == [("fired", "Dismiss")]
 
-    text = "The bank tripled an auditor."
+    text = "The bank tripled its staff."
     assert events(bare(text)) == []
     spacy_icd.teach(bare, [record(text, Hire="tripled")])
     assert events(bare(text)) == [("tripled", "Hire")] and bare(text).cats["Hire"] > 0.5
