@@ -18,7 +18,7 @@ from .workspace import Workspace
 # looked through for better ones.
 FRESH_HEAD, EXPLORED = 6, 600
 # Work in the background is cut to about this many characters, so that a save waits little.
-STEP_CHARACTERS = 800
+STEP_CHARACTERS = 300
 SAVE_AFTER_SECONDS = 20
 RETRY_SECONDS = 5
 
