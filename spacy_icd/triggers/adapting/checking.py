@@ -9,7 +9,6 @@ from ...data.examples import Example
 from ...storage.checksums import digest
 from ..adapter.lessons import DENIED, MARKED, Passage
 from ..adapter.model import Adapter
-from ..candidates import Spans
 from ..constants import HELD_OUT_EVERY, MAX_HELD_OUT
 from ..decoding import Scores, accept, columns
 from ..model import TriggerModel
@@ -29,7 +28,6 @@ def held_out(examples: Iterable[Example]) -> list[Example]:
 
 class _Text(NamedTuple):
     passage: Passage
-    spans: Spans
     detected: Scores
     truth: Tensor
 
@@ -45,7 +43,7 @@ class Check:
         for passage in passages:
             states, spans = passage.states, passage.candidates.spans
             found = taught(states, spans, settings.alpha, settings.advice_weight, passage.tokens)
-            self.texts.append(_Text(passage, spans, found, passage.truth(taught.labels)))
+            self.texts.append(_Text(passage, found, passage.truth(taught.labels)))
             as_taught.append(taught.adapted(found, states, spans, passage.inputs))
         self.taught_f1 = self._f1(as_taught)
 
@@ -53,7 +51,7 @@ class Check:
         own = columns(self.taught.labels, adapter.labels)
         return [
             Pairs(adapter.logits(passage.inputs), detected.scores[:, own], truth[:, own])
-            for passage, _, detected, truth in self.texts
+            for passage, detected, truth in self.texts
         ]
 
     def f1(self, adapter: Adapter, pairs: Iterable[Pairs]) -> float:
@@ -66,7 +64,7 @@ class Check:
         model, right, wrong, marked = self.taught, 0, 0, 0
         for text, (scores, salience) in zip(self.texts, results, strict=True):
             accepted = accept(
-                text.spans,
+                text.passage.candidates.spans,
                 scores.numpy(),
                 salience.numpy(),
                 model.rivals,
